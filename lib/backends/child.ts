@@ -1,0 +1,162 @@
+import { ChildProcess } from 'node:child_process';
+import { EventEmitter } from 'node:events';
+import { constants } from 'node:os';
+import { Duplex } from 'node:stream';
+import type { RootExit } from '../job/types';
+import { signalName } from '../validate';
+import type { Command } from './backend';
+
+/** How a `RootChild` reaches its process. */
+export interface RootControl {
+  /** Signals the root alone; 0 only asks whether it is there. */
+  signalRoot(signal: number): boolean;
+  setReferenced(referenced: boolean): void;
+}
+
+/**
+ * A `ChildProcess` for a root that libuv did not start. It inherits from `ChildProcess` without running its
+ * constructor, so it rests on none of Node's internals.
+ */
+export class RootChild extends EventEmitter {
+  pid: number | undefined;
+  exitCode: number | null = null;
+  signalCode: NodeJS.Signals | null = null;
+  killed = false;
+  connected = false;
+  readonly spawnfile: string;
+  readonly spawnargs: string[];
+  readonly stdin: Duplex | null;
+  readonly stdout: Duplex | null;
+  readonly stderr: Duplex | null;
+  readonly stdio: (Duplex | null)[];
+  #control: RootControl | undefined;
+  /** `'close'` waits for the root's end, each output stream and the ipc channel. */
+  #open = 1;
+  #over = false;
+
+  constructor(command: Command, stdio: (Duplex | null)[]) {
+    super();
+    this.spawnfile = command.file;
+    this.spawnargs = [command.argv0, ...command.args];
+    this.stdio = stdio;
+    [this.stdin = null, this.stdout = null, this.stderr = null] = stdio;
+    for (const stream of stdio.slice(1)) stream?.once('close', this.#holdClose());
+  }
+
+  asChildProcess(): ChildProcess {
+    return this as unknown as ChildProcess;
+  }
+
+  kill(signal: NodeJS.Signals | number = 'SIGTERM'): boolean {
+    const number = signal === 0 ? 0 : constants.signals[signalName('signal', signal)];
+    const sent = !this.#over && this.#control?.signalRoot(number) === true;
+    this.killed ||= sent;
+    return sent;
+  }
+
+  ref(): void {
+    if (!this.#over) this.#control?.setReferenced(true);
+  }
+
+  unref(): void {
+    if (!this.#over) this.#control?.setReferenced(false);
+  }
+
+  /** Takes over the ipc channel of `carrier`, a real child whose end of it was handed on to the root. */
+  adoptChannel(carrier: ChildProcess): void {
+    Object.defineProperties(this, {
+      connected: { get: () => carrier.connected, enumerable: true },
+      channel: { get: () => carrier.channel, enumerable: true },
+      send: { value: carrier.send.bind(carrier), writable: true },
+      disconnect: { value: carrier.disconnect.bind(carrier), writable: true },
+    });
+    const closed = this.#holdClose();
+    const forward = (...message: unknown[]): boolean => this.emit('message', ...message);
+    // Node keeps messages until someone listens, so the carrier gets a listener only when this child has one.
+    this.on('newListener', (event) => {
+      if (event === 'message' && carrier.listenerCount('message') === 0) carrier.on('message', forward);
+    });
+    carrier.on('error', (error) => this.emit('error', error));
+    carrier.once('disconnect', () => {
+      this.emit('disconnect');
+      closed();
+    });
+  }
+
+  /** The root runs. */
+  started(pid: number, control: RootControl): void {
+    this.pid = pid;
+    this.#control = control;
+    process.nextTick(() => this.emit('spawn'));
+  }
+
+  /** The root has exited. Like every event here it is emitted later, never from within a call on the job. */
+  exited({ exitCode, signalCode }: RootExit): void {
+    this.#conclude(() => {
+      this.exitCode = exitCode;
+      this.signalCode = signalCode;
+      this.emit('exit', exitCode, signalCode);
+    });
+  }
+
+  /** The root did not start, or its exit will never be seen. */
+  failed(error: NodeJS.ErrnoException): void {
+    this.#conclude(() => {
+      this.exitCode = error.errno ?? null;
+      this.emit('error', error);
+    });
+  }
+
+  #conclude(announce: () => void): void {
+    if (this.#over) return;
+    this.#over = true;
+    process.nextTick(() => {
+      this.stdin?.destroy();
+      process.nextTick(() => this.#drainUnread());
+      try {
+        announce();
+      } finally {
+        this.#closeOne();
+      }
+    });
+  }
+
+  /** Output that nobody reads would hold `'close'` back for ever. */
+  #drainUnread(): void {
+    for (const stream of this.stdio) if (stream?.readable && !lent.has(stream)) stream.resume();
+  }
+
+  #holdClose(): () => void {
+    this.#open++;
+    return () => this.#closeOne();
+  }
+
+  #closeOne(): void {
+    if (--this.#open === 0) this.emit('close', this.exitCode, this.signalCode);
+  }
+}
+Object.setPrototypeOf(RootChild.prototype, ChildProcess.prototype);
+
+/** Streams that another process reads, so the host must not. */
+export const lent = new WeakSet<object>();
+
+/** A child that never ran. As in Node, its pipes exist and are empty. */
+export function failedChild(command: Command, error: NodeJS.ErrnoException): ChildProcess {
+  const stdio = command.stdio.map((entry) =>
+    entry === 'pipe' || entry === 'overlapped' ? emptyPipe() : null,
+  );
+  const child = new RootChild(command, stdio);
+  if (command.stdio.includes('ipc')) Object.assign(child, { send: () => false, disconnect: () => {} });
+  child.failed(error);
+  return child.asChildProcess();
+}
+
+function emptyPipe(): Duplex {
+  return new Duplex({
+    allowHalfOpen: false,
+    read() {
+      this.push(null);
+    },
+    write: (_chunk, _encoding, done) => done(),
+  });
+}

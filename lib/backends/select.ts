@@ -1,0 +1,73 @@
+import { codedError } from '../errors';
+import type { Capabilities, Mechanism } from '../job/types';
+import type { Backend } from './backend';
+import { keeperBackend } from './keeper';
+
+/** A backend, or why it cannot be had. A shortage that may pass, such as of descriptors, is thrown instead. */
+type Offer = Backend | string;
+
+// What only a fallback or another system needs is loaded when it is asked for.
+const OFFERS: Record<Mechanism, () => Offer> = {
+  subreaper: () => keeperBackend('subreaper'),
+  'watched-group': () => keeperBackend('watched-group'),
+  'process-group': () =>
+    (require('./process-group') as typeof import('./process-group')).processGroupBackend(),
+  'job-object': () => (require('./job-object') as typeof import('./job-object')).jobObjectBackend(),
+  taskkill: () => (require('./taskkill') as typeof import('./taskkill')).taskkillBackend(),
+};
+
+export const MECHANISMS = Object.keys(OFFERS) as Mechanism[];
+
+/** This system's mechanisms, best first. The last needs no binary. */
+const CANDIDATES: readonly [Mechanism, ...Mechanism[]] =
+  process.platform === 'win32'
+    ? ['job-object', 'taskkill']
+    : process.platform === 'linux'
+      ? ['subreaper', 'watched-group', 'process-group']
+      : ['watched-group', 'process-group'];
+
+const offers = new Map<Mechanism, Offer>();
+let warned = false;
+
+function offer(mechanism: Mechanism): Offer {
+  if (!CANDIDATES.includes(mechanism)) return `it does not exist on ${process.platform}`;
+  const found = offers.get(mechanism) ?? OFFERS[mechanism]();
+  offers.set(mechanism, found);
+  return found;
+}
+
+function best(): { backend: Backend; degradedBecause: string | undefined } {
+  let degradedBecause: string | undefined;
+  for (const mechanism of CANDIDATES) {
+    const found = offer(mechanism);
+    if (typeof found === 'string') degradedBecause ??= found;
+    else return { backend: found, degradedBecause: degradedBecause ?? found.capabilities.degradedBecause };
+  }
+  throw codedError('ERR_MECHANISM_UNAVAILABLE', `No mechanism is available: ${degradedBecause}`);
+}
+
+/** The mechanism that this system has when nothing is wrong. */
+export function usualMechanism(): Mechanism {
+  return CANDIDATES[0];
+}
+
+export function selectBackend(named: Mechanism | undefined): Backend {
+  if (named !== undefined) {
+    const found = offer(named);
+    if (typeof found !== 'string') return found;
+    throw codedError('ERR_MECHANISM_UNAVAILABLE', `mechanism '${named}' is unavailable: ${found}`);
+  }
+  const { backend, degradedBecause } = best();
+  if (degradedBecause !== undefined && !warned) {
+    warned = true;
+    const message = `spawn-in-job is degraded and uses '${backend.capabilities.mechanism}': ${degradedBecause}`;
+    process.emitWarning(message, { code: 'SPAWN_IN_JOB_DEGRADED' });
+  }
+  return backend;
+}
+
+/** What jobs can promise on this system, and why, if that is less than it could be. */
+export function capabilities(): Capabilities {
+  const { backend, degradedBecause } = best();
+  return { ...backend.capabilities, ...(degradedBecause === undefined ? undefined : { degradedBecause }) };
+}

@@ -1,0 +1,115 @@
+import { Stream } from 'node:stream';
+import { fileURLToPath } from 'node:url';
+import type { Command, Plan, StdioEntry } from '../backends/backend';
+import { invalid } from '../errors';
+import { flag, integer, milliseconds, oneOf, record, signalName, text } from '../validate';
+import type { JobOptions } from './types';
+
+const WINDOWS = process.platform === 'win32';
+
+export function toPlan(options: JobOptions): Plan {
+  if ((options as { detached?: unknown }).detached) {
+    throw invalid('detached', "left out: for a job that outlives the host, use onHostExit: 'continue'", true);
+  }
+  const timeout = options.timeoutMs === undefined ? 'timeout' : 'timeoutMs';
+  const stopSignal = options.stopSignal === undefined ? 'killSignal' : 'stopSignal';
+  return {
+    timeoutMs: milliseconds(timeout, options[timeout] ?? 0),
+    stopSignal: signalName(stopSignal, options[stopSignal] ?? 'SIGTERM'),
+    graceMs: milliseconds('graceMs', options.graceMs ?? 2000),
+    confirmMs: milliseconds('confirmMs', options.confirmMs ?? 2000),
+    leftovers: oneOf('leftovers', options.leftovers ?? 'stop', ['stop', 'kill', 'wait', 'release']),
+    onHostExit: oneOf('onHostExit', options.onHostExit ?? 'stop', ['stop', 'kill', 'continue']),
+  };
+}
+
+export function toCommand(command: string, args: readonly string[], options: JobOptions): Command {
+  if (text('command', command) === '') throw invalid('command', 'a program to run', command);
+  // Numbers and the like become strings, as they do for child_process.
+  const words = Array.from(args as readonly unknown[], (arg, index) => text(`args[${index}]`, String(arg)));
+  const shell = options.shell ?? false;
+  const line =
+    shell === false || shell === '' ? undefined : throughShell(shell, [command, ...words].join(' '));
+  const file = line?.file ?? command;
+  const verbatim = flag('windowsVerbatimArguments', options.windowsVerbatimArguments ?? false);
+  return {
+    file,
+    argv0: text('argv0', options.argv0 ?? file),
+    args: line?.args ?? words,
+    cwd: toDirectory(options.cwd ?? ''),
+    env: toEnvironment(record('env', options.env ?? process.env)),
+    stdio: toStdio(options.stdio ?? 'pipe'),
+    uid: toId('uid', options.uid),
+    gid: toId('gid', options.gid),
+    serialization: oneOf('serialization', options.serialization ?? 'json', ['json', 'advanced']),
+    realPipes: flag('realPipes', options.realPipes ?? false),
+    terminal: flag('terminal', options.terminal ?? false),
+    windowsVerbatimArguments: verbatim || line?.verbatim === true,
+    windowsHide: flag('windowsHide', options.windowsHide ?? true),
+    allowBreakaway: flag('allowBreakaway', options.allowBreakaway ?? false),
+  };
+}
+
+function throughShell(
+  shell: true | string,
+  line: string,
+): { file: string; args: string[]; verbatim: boolean } {
+  const usual = WINDOWS ? (process.env.comspec ?? 'cmd.exe') : '/bin/sh';
+  const file = shell === true ? usual : text('shell', shell);
+  // With /S, cmd.exe strips exactly the outer pair of quotes, so the line runs as its author wrote it.
+  return WINDOWS && /(^|[\\/])cmd(\.exe)?$/i.test(file)
+    ? { file, args: ['/D', '/S', '/C', `"${line}"`], verbatim: true }
+    : { file, args: ['-c', line], verbatim: false };
+}
+
+function toDirectory(cwd: string | URL): string | undefined {
+  const isUrl = typeof cwd === 'object' && cwd.protocol === 'file:';
+  return text('cwd', isUrl ? fileURLToPath(cwd.href) : cwd) || undefined;
+}
+
+function toId(name: string, id: number | null | undefined): number | undefined {
+  return id === undefined || id === null ? undefined : integer(name, id, 0);
+}
+
+function toEnvironment(source: NodeJS.ProcessEnv): Record<string, string> {
+  const env = Object.create(null) as Record<string, string>;
+  // Inherited keys count, as they do for child_process.
+  for (const name in source) {
+    const value: unknown = source[name];
+    if (value === undefined) continue;
+    const string = String(value as string);
+    if (name.includes('\0') || string.includes('\0')) {
+      // The value may be a secret, so the error shows the name alone.
+      throw invalid('env', 'free of NUL characters, which this variable holds', name);
+    }
+    env[name] = string;
+  }
+  const coverage = process.env.NODE_V8_COVERAGE;
+  if (coverage && !('NODE_V8_COVERAGE' in source)) env.NODE_V8_COVERAGE = coverage;
+  return env;
+}
+
+function toStdio(stdio: unknown): StdioEntry[] {
+  const given: unknown[] = Array.isArray(stdio)
+    ? stdio
+    : Array<string>(3).fill(oneOf('stdio', stdio, ['pipe', 'overlapped', 'ignore', 'inherit']));
+  const entries = Array.from({ length: Math.max(3, given.length) }, (_, fd) => toStdioEntry(given[fd], fd));
+  if (entries.indexOf('ipc') !== entries.lastIndexOf('ipc')) {
+    throw Object.assign(invalid('stdio', "a list with one 'ipc' at most", stdio), {
+      code: 'ERR_IPC_ONE_PIPE',
+    });
+  }
+  return entries;
+}
+
+function toStdioEntry(entry: unknown, fd: number): StdioEntry {
+  if (entry === undefined || entry === null) return fd < 3 ? 'pipe' : 'ignore';
+  if (entry === 'inherit') return fd;
+  if (entry === 'pipe' || entry === 'overlapped' || entry === 'ignore' || entry === 'ipc') return entry;
+  if (typeof entry === 'number') return entry < 0 ? 'pipe' : integer(`stdio[${fd}]`, entry, 0);
+  const open = entry as { fd?: unknown; _handle?: unknown };
+  if (typeof open.fd === 'number' && open.fd >= 0) return open.fd;
+  if (entry instanceof Stream && open._handle) return entry;
+  const forms = "'pipe', 'ignore', 'inherit', 'ipc', a descriptor, or a stream that is open on one";
+  throw invalid(`stdio[${fd}]`, forms, entry);
+}

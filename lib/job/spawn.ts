@@ -1,0 +1,76 @@
+import { statSync } from 'node:fs';
+import type { Backend, Command, Launch, Notify, Plan } from '../backends/backend';
+import { failedChild } from '../backends/child';
+import { MECHANISMS, selectBackend, usualMechanism } from '../backends/select';
+import { abortError, errorCode, invalid, isSystemError, systemError } from '../errors';
+import { abortSignal, oneOf, record } from '../validate';
+import { JobHandle } from './job';
+import { toCommand, toPlan } from './options';
+import type { Job, JobOptions } from './types';
+
+/**
+ * Starts a command as `child_process.spawn` does, in a job that holds everything the command starts.
+ * Wrong options throw. A failed spawn does not: it is the child's `'error'`, and is in the job's report.
+ */
+export function spawnInJob(command: string, options?: JobOptions): Job;
+export function spawnInJob(command: string, args?: readonly string[], options?: JobOptions): Job;
+export function spawnInJob(file: string, second?: readonly string[] | JobOptions, third?: JobOptions): Job {
+  const hasArgs = Array.isArray(second) || second === undefined || second === null;
+  if (!hasArgs && typeof second !== 'object') throw invalid('args', 'an array of strings', second);
+  const options = record('options', (hasArgs ? third : second) ?? {}) as JobOptions;
+  const command = toCommand(file, hasArgs ? ((second ?? []) as string[]) : [], options);
+  const plan = toPlan(options);
+  const signal = options.signal === undefined ? undefined : abortSignal('signal', options.signal);
+  const named =
+    options.mechanism === undefined ? undefined : oneOf('mechanism', options.mechanism, MECHANISMS);
+
+  let backend: Backend;
+  try {
+    backend = selectBackend(named);
+  } catch (error) {
+    return new JobHandle(named ?? usualMechanism(), plan, () => failedLaunch(command, error));
+  }
+  const start = (notify: Notify): Launch =>
+    signal?.aborted
+      ? { child: failedChild(command, abortError(signal)) }
+      : launch(backend, command, plan, notify);
+  return new JobHandle(backend.capabilities.mechanism, plan, start, signal);
+}
+
+function launch(backend: Backend, command: Command, plan: Plan, notify: Notify): Launch {
+  let launched: Launch;
+  try {
+    launched = backend.launch(command, plan, notify);
+  } catch (error) {
+    launched = failedLaunch(command, error);
+  }
+  // The first listener, so that every other one sees the cause.
+  if (!launched.tree) launched.child.once('error', (error) => blameDirectory(error, command.cwd));
+  return launched;
+}
+
+/** Turns a failed OS call into a failed spawn. Any other error is thrown on. */
+function failedLaunch(command: Command, cause: unknown): Launch {
+  if (!isSystemError(cause)) throw cause;
+  const error = systemError(cause.errno, `spawn ${command.file}`);
+  Object.assign(error, { path: command.file, spawnargs: [...command.args] });
+  return { child: failedChild(command, error) };
+}
+
+/** The OS gives a bad working directory the same codes as a bad command. */
+function blameDirectory(error: NodeJS.ErrnoException, cwd: string | undefined): void {
+  if (cwd === undefined || !['ENOENT', 'ENOTDIR', 'EACCES'].includes(error.code ?? '')) return;
+  const fault = directoryFault(cwd);
+  if (fault === undefined) return;
+  const message = `${error.message}: the working directory (cwd) '${cwd}' ${fault}`;
+  Object.assign(error, { stack: error.stack?.replace(error.message, () => message), message, cwd });
+}
+
+function directoryFault(cwd: string): string | undefined {
+  try {
+    // Looking up "." inside it takes the same permission as entering it.
+    return statSync(cwd).isDirectory() && statSync(`${cwd}/.`) ? undefined : 'is not a directory';
+  } catch (error) {
+    return errorCode(error) === 'EACCES' ? 'may not be entered' : 'does not exist';
+  }
+}

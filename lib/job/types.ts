@@ -1,0 +1,141 @@
+/// <reference types="node" preserve="true" />
+/// <reference lib="esnext.disposable" preserve="true" />
+import type { ChildProcess, SerializationType, StdioOptions } from 'node:child_process';
+
+/** How a job's processes are held together. */
+export type Mechanism = 'subreaper' | 'job-object' | 'watched-group' | 'process-group' | 'taskkill';
+
+/** What jobs can promise on this system. */
+export interface Capabilities {
+  mechanism: Mechanism;
+  /** A descendant that leaves its session and loses its parent still ends with the job. */
+  containsDaemons: boolean;
+  /** Jobs end even when the host is killed outright. */
+  endsOnHostKill: boolean;
+  /** With `terminal: true`, descendants that have lost their parent still end with the job. */
+  containsTerminalJobs: boolean;
+  /** Present when this system could do better: what stands in the way. */
+  degradedBecause?: string;
+}
+
+export interface JobOptions {
+  cwd?: string | URL;
+  env?: NodeJS.ProcessEnv;
+  stdio?: StdioOptions;
+  shell?: boolean | string;
+  argv0?: string;
+  uid?: number;
+  gid?: number;
+  serialization?: SerializationType;
+  windowsVerbatimArguments?: boolean;
+  /** Default `true`. */
+  windowsHide?: boolean;
+  /** Aborting it stops the whole job. */
+  signal?: AbortSignal;
+  /** Stops the job after this long. 0 or absent: never. */
+  timeoutMs?: number;
+  /** Alias of `timeoutMs`. */
+  timeout?: number;
+  /** The stop request. Default `'SIGTERM'`. */
+  stopSignal?: NodeJS.Signals;
+  /** Alias of `stopSignal`. */
+  killSignal?: NodeJS.Signals | number;
+  /** From the stop request to KILL. Default 2000. */
+  graceMs?: number;
+  /** From KILL to giving up and reporting the survivors. Default 2000. */
+  confirmMs?: number;
+  /** What becomes of the others when the root exits by itself. Default `'stop'`. */
+  leftovers?: 'stop' | 'kill' | 'wait' | 'release';
+  /** What becomes of the job when the host ends. `'continue'` keeps `timeoutMs` and `leftovers`. Default `'stop'`. */
+  onHostExit?: 'stop' | 'kill' | 'continue';
+  /** OS pipes instead of socket pairs for stdin, stdout and stderr: slower, but `/dev/stderr` opens. */
+  realPipes?: boolean;
+  /** Keeps the job in the host's session and foreground group, for prompts, Ctrl-C and Ctrl-Z. */
+  terminal?: boolean;
+  /** Windows: lets a member that asks for it leave the job. */
+  allowBreakaway?: boolean;
+  /** Default: the best available. One that is named but unavailable throws. */
+  mechanism?: Mechanism;
+}
+
+export interface TerminateOptions {
+  graceMs?: number;
+  confirmMs?: number;
+}
+
+/** A live process of a job. */
+export interface Member {
+  pid: number;
+  ppid: number;
+  name: string;
+  residentBytes: number;
+  /** User and system time of this process alone. */
+  cpuMs: number;
+}
+
+/** What a job's whole tree uses. */
+export interface Usage {
+  /** User and system time. */
+  cpuMs: number;
+  /** Summed over the live members. */
+  residentBytes: number;
+  /** The most that any one member was seen to hold. */
+  peakResidentBytes: number;
+  /** False where the mechanism cannot count every finished member, so the figures are lower bounds. */
+  complete: boolean;
+}
+
+/** How the root ended. Both are null, with an `error`, if it never started or its exit was not seen. */
+export interface RootExit {
+  exitCode: number | null;
+  signalCode: NodeJS.Signals | null;
+  error?: NodeJS.ErrnoException;
+}
+
+export interface JobReport extends RootExit {
+  /** The first cause of the job's end. */
+  reason: 'exit' | 'terminate' | 'kill' | 'timeout' | 'abort' | 'spawn-error' | 'keeper-lost';
+  /**
+   * `'proven'`: the kernel says that the tree is gone. `'observed'`: all that a weaker mechanism can see is gone.
+   * `'released'`: the `survivors` were let go. `'unconfirmed'`: something may still run.
+   */
+  cleanup: 'proven' | 'observed' | 'released' | 'unconfirmed';
+  /** With `'unconfirmed'`: what stood in the way. */
+  unconfirmedBecause?: string;
+  /** The grace ran out. */
+  escalated: boolean;
+  survivors: Member[];
+  /** The processes that had to be ended after the root had exited by itself. */
+  leftovers: Member[];
+  usage: Usage;
+  durationMs: number;
+}
+
+/** A process and everything that it starts. `using` is `killSync()`, `await using` is `terminate()`. */
+export interface Job extends Disposable, AsyncDisposable {
+  /** The root process. */
+  readonly child: ChildProcess;
+  /** The root's pid; undefined if it did not start. */
+  readonly pid: number | undefined;
+  readonly mechanism: Mechanism;
+  /** The root alone: never delayed by clean-up. Never rejects. */
+  readonly exited: Promise<RootExit>;
+  /** The whole tree. Never rejects. */
+  readonly ended: Promise<JobReport>;
+  /** `ended`, and the child's `'close'`: all output has arrived. Never rejects. */
+  readonly closed: Promise<JobReport>;
+  /** Sends the stop request to every member, and KILL after the grace. */
+  terminate(options?: TerminateOptions): Promise<JobReport>;
+  kill(): Promise<JobReport>;
+  /** Returns after one full KILL sweep, or 250 ms. Safe in an `'exit'` handler. */
+  killSync(): void;
+  /** Signals every member, with no escalation. False once the job is being killed or has ended. */
+  signal(name: NodeJS.Signals): boolean;
+  /** Whether any member still runs. Zombies do not. */
+  isAlive(): boolean;
+  members(): Member[];
+  usage(): Usage;
+  ref(): void;
+  /** Lets the host exit while the job runs; `onHostExit` then applies. */
+  unref(): void;
+}
