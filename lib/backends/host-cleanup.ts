@@ -1,0 +1,98 @@
+import { constants } from 'node:os';
+import { isMainThread } from 'node:worker_threads';
+import { errorMessage } from '../errors';
+
+/** Must finish synchronously: the host may end as soon as it returns. `signal` is absent on `'exit'`. */
+export type HostCleanup = (signal?: NodeJS.Signals) => void;
+
+export interface HostCleanupOptions {
+  /** Also runs on a signal that the application handles, and so may run more than once. */
+  evenIfHandled?: boolean;
+}
+
+interface Entry {
+  readonly cleanup: HostCleanup;
+  readonly evenIfHandled: boolean;
+}
+
+/** Other copies of the library read this, so its shape can only grow. */
+interface Shared {
+  readonly entries: Set<Entry>;
+  /** Removes the listeners, whichever copy added them. Absent while there are none. */
+  stopListening?: () => void;
+}
+
+const SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'] as const;
+const SHARED = Symbol.for('spawn-in-job.host-cleanup');
+
+/**
+ * Runs `cleanup` when the host exits, or is about to die of HUP, INT, QUIT or TERM. Returns a function that
+ * withdraws it. Signals reach only the main thread, so in a worker it runs on the worker's `'exit'` alone.
+ */
+export function cleanUpWithHost(cleanup: HostCleanup, options: HostCleanupOptions = {}): () => void {
+  const shared = ((process as { [SHARED]?: Shared })[SHARED] ??= { entries: new Set() });
+  const entry = { cleanup, evenIfHandled: options.evenIfHandled ?? false };
+  shared.entries.add(entry);
+  shared.stopListening ??= listen(shared);
+  return () => {
+    if (shared.entries.delete(entry) && shared.entries.size === 0) shared.stopListening?.();
+  };
+}
+
+/** Ends the host as `signal` would have. The caller has removed the listeners for it. */
+export function endBySignal(signal: NodeJS.Signals): never {
+  // Windows cannot raise a signal, and the kernel shields a container's first process from its own.
+  if (process.platform !== 'win32') process.kill(process.pid, signal);
+  return process.exit(128 + constants.signals[signal]);
+}
+
+function listen(shared: Shared): () => void {
+  const onExit = (): void => run([...shared.entries]);
+  const listeners = (isMainThread ? SIGNALS : []).map(
+    (signal) => [signal, () => onSignal(shared, signal)] as const,
+  );
+  process.on('exit', onExit);
+  // In front, or an application's `once` listener would be gone before it is counted.
+  for (const [signal, listener] of listeners) process.prependListener(signal, listener);
+  return () => {
+    shared.stopListening = undefined;
+    process.off('exit', onExit);
+    for (const [signal, listener] of listeners) process.off(signal, listener);
+  };
+}
+
+function onSignal(shared: Shared, signal: NodeJS.Signals): void {
+  const entries = [...shared.entries];
+  if (process.listenerCount(signal) > 1 + signalExitListeners()) {
+    return run(
+      entries.filter((entry) => entry.evenIfHandled),
+      signal,
+    );
+  }
+  run(entries, signal);
+  shared.entries.clear();
+  shared.stopListening?.();
+  if (process.listenerCount(signal) === 0) endBySignal(signal);
+}
+
+/**
+ * The signal-exit package (in execa, ora and many more) also re-raises only when it is the last listener. If each
+ * took the other for the application, the host would ignore Ctrl-C. So we step aside, and it ends the host.
+ */
+function signalExitListeners(): number {
+  type Holder = Record<string | symbol, { count?: number } | undefined>;
+  const version4 = (globalThis as unknown as Holder)[Symbol.for('signal-exit emitter')];
+  const version3 = (process as unknown as Holder).__signal_exit_emitter__;
+  return (version4?.count ?? 0) + (version3?.count ?? 0);
+}
+
+function run(entries: readonly Entry[], signal?: NodeJS.Signals): void {
+  for (const { cleanup } of entries) {
+    try {
+      cleanup(signal);
+    } catch (error) {
+      // One failure must not leave the other trees running.
+      process.emitWarning(`A clean-up at the host's end failed: ${errorMessage(error)}`);
+    }
+  }
+}
