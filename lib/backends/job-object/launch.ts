@@ -1,0 +1,50 @@
+import { systemError } from '../../errors';
+import type { Binaries } from '../../native/load';
+import type { WindowsAddon } from '../../native/windows-addon';
+import type { Command, Launch, Notify, Plan } from '../backend';
+import { RootChild } from '../child';
+import { commandLine, resolveCommand } from '../windows/command-line';
+import { environmentBlock } from '../windows/environment';
+import { Wiring } from './stdio';
+import { JobObjectTree } from './tree';
+
+const UV_ENOTSUP = -4049;
+
+/** Starts the root inside a new Job Object. */
+export function launch(
+  { addon, keeperPath }: Binaries<WindowsAddon>,
+  command: Command,
+  plan: Plan,
+  notify: Notify,
+): Launch {
+  if (command.uid !== undefined || command.gid !== undefined) throw systemError(UV_ENOTSUP, 'spawn');
+  const resolved = resolveCommand(command);
+  const link = new addon.JobLink();
+  const wiring = new Wiring(command, addon.sharesDescriptors);
+  try {
+    const request = {
+      program: resolved.file,
+      commandLine: commandLine(resolved),
+      cwd: command.cwd ?? '',
+      stdio: wiring.nativeStdio,
+      carrierPid: wiring.startCarrier(keeperPath, link),
+      environment: environmentBlock({ ...command.env, ...wiring.channelVariables() }),
+      keeperPath: plan.onHostExit === 'continue' ? keeperPath : '',
+      terminal: command.terminal,
+      hide: command.windowsHide,
+      allowBreakaway: command.allowBreakaway,
+      timeoutMs: plan.timeoutMs,
+      leftovers: plan.leftovers,
+    };
+    const { pid, fds } = link.start(request, () => tree.catchUp());
+    const child = new RootChild(command, wiring.streams(fds));
+    wiring.connect(child);
+    const tree = new JobObjectTree(link, child, plan, notify);
+    child.started(pid, tree.rootControl);
+    return { child: child.asChildProcess(), tree };
+  } catch (error) {
+    link.close();
+    wiring.abandon();
+    throw error;
+  }
+}

@@ -1,0 +1,87 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { Socket } from 'node:net';
+import { Stream, type Duplex } from 'node:stream';
+import { codedError, systemError } from '../../errors';
+import type { JobLink, NativeStdio } from '../../native/windows-addon';
+import type { Command, StdioEntry } from '../backend';
+import { lent, type RootChild } from '../child';
+import { systemProgram } from '../windows/environment';
+
+const UV_UNKNOWN = -4094;
+
+/**
+ * The root's descriptors. The addon makes what it can. An ipc channel and the handle inside a stream are the runtime's
+ * secret, so `child_process` gives those to a carrier (the keeper's executable), and the addon takes them from there.
+ */
+export class Wiring {
+  readonly nativeStdio: readonly NativeStdio[];
+  readonly #command: Command;
+  #carrier: ChildProcess | undefined;
+
+  constructor(command: Command, sharesDescriptors: boolean) {
+    // The sockets of Bun and Deno cannot adopt a descriptor.
+    const direct = sharesDescriptors && !process.versions.bun && !process.versions.deno;
+    const route = (entry: StdioEntry): NativeStdio =>
+      entry === 'ignore' || (direct && entry !== 'ipc' && typeof entry !== 'object') ? entry : 'carried';
+    this.#command = command;
+    this.nativeStdio = command.stdio.map(route);
+  }
+
+  /** Returns the carrier's pid, or 0 if none is needed. */
+  startCarrier(keeperPath: string, link: JobLink): number {
+    if (!this.nativeStdio.includes('carried')) return 0;
+    const { stdio, serialization } = this.#command;
+    const carrier = spawn(keeperPath, ['carry', link.listenForCarrier()], {
+      stdio: stdio.map((entry, fd) => (this.nativeStdio[fd] === 'carried' ? entry : 'ignore')),
+      serialization,
+      cwd: systemProgram(''),
+      // Off the console, where Ctrl-C would end it. It ends by itself when the link closes.
+      detached: true,
+      windowsHide: true,
+    });
+    this.#carrier = carrier.on('error', () => {});
+    if (carrier.pid === undefined) throw systemError(carrier.exitCode ?? UV_UNKNOWN, `spawn ${keeperPath}`);
+    carrier.unref();
+    return carrier.pid;
+  }
+
+  /** What tells a Node root about its channel. */
+  channelVariables(): Record<string, string> {
+    const fd = this.#command.stdio.indexOf('ipc');
+    if (fd === -1) return {};
+    return { NODE_CHANNEL_FD: String(fd), NODE_CHANNEL_SERIALIZATION_MODE: this.#command.serialization };
+  }
+
+  /** The host's end of each pipe, given the descriptors of those that the addon made. */
+  streams(fds: readonly number[]): (Duplex | null)[] {
+    return fds.map((fd, index) =>
+      fd === -1
+        ? ((this.#carrier?.stdio[index] as Duplex | null | undefined) ?? null)
+        : new Socket({ fd, readable: index > 0, writable: true }),
+    );
+  }
+
+  connect(child: RootChild): void {
+    const carrier = this.#carrier;
+    if (!carrier) return;
+    for (const entry of this.#command.stdio) if (entry instanceof Stream) lent.add(entry);
+    if (!this.#command.stdio.includes('ipc')) return;
+    refuseHandles(carrier);
+    child.adoptChannel(carrier);
+  }
+
+  /** After a failed start. */
+  abandon(): void {
+    this.#carrier?.kill();
+    for (const stream of this.#carrier?.stdio ?? []) stream?.destroy();
+  }
+}
+
+/** Windows copies a socket into one named process, and Node would name the carrier. */
+function refuseHandles(carrier: ChildProcess): void {
+  const send = carrier.send.bind(carrier) as (...parameters: unknown[]) => boolean;
+  carrier.send = (...parameters: unknown[]): boolean => {
+    if (!parameters[1] || typeof parameters[1] === 'function') return send(...parameters);
+    throw codedError('ENOTSUP', "A socket or server cannot be sent to the root of a 'job-object' job");
+  };
+}

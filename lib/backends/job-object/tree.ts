@@ -1,0 +1,130 @@
+import { codedError } from '../../errors';
+import type { Member, RootExit, Usage } from '../../job/types';
+import type { JobLink, LinkEvent } from '../../native/windows-addon';
+import { Timer } from '../../timer';
+import { nameOfSignal } from '../../validate';
+import type { Notify, Plan, Tree, TreeSummary } from '../backend';
+import type { RootChild, RootControl } from '../child';
+import { isEndingSignal, skipGrace } from '../windows/stop';
+
+/** How long a job may take to empty when the machine has no clock running for it. */
+const DRAIN_MS = 2000;
+
+/** The processes in one Job Object. */
+export class JobObjectTree implements Tree {
+  readonly keepsClocks = true;
+  readonly rootControl: RootControl = {
+    signalRoot: (signal) => this.#signalRoot(signal),
+    setReferenced: (referenced) => this.setReferenced(referenced),
+  };
+  readonly #link: JobLink;
+  readonly #child: RootChild;
+  readonly #plan: Plan;
+  readonly #notify: Notify;
+  /** Termination has no signal, so the root's exit names the first one that was asked for. */
+  #endedBy: NodeJS.Signals | undefined;
+  #drain: Timer | undefined;
+  #rootExited = false;
+  #gone = false;
+  #finished = false;
+
+  constructor(link: JobLink, child: RootChild, plan: Plan, notify: Notify) {
+    this.#link = link;
+    this.#child = child;
+    this.#plan = plan;
+    this.#notify = notify;
+  }
+
+  catchUp(): void {
+    if (this.#finished) return;
+    const events = this.#link.takeEvents();
+    this.#gone ||= events.at(-1)?.type === 'gone';
+    for (const event of events) this.#tell(event);
+  }
+
+  stop(): void {
+    this.#terminate(this.#plan.stopSignal);
+    skipGrace(this.#notify);
+  }
+
+  kill(): void {
+    this.#terminate('SIGKILL');
+  }
+
+  sweepSync(deadline: number): void {
+    this.#link.awaitTerminated(Math.max(0, deadline - performance.now()));
+  }
+
+  release(): void {
+    if (this.#link.release()) this.#notify({ type: 'released' });
+    else this.#expectGone();
+  }
+
+  signal(name: NodeJS.Signals): boolean {
+    if (isEndingSignal(name)) this.#terminate(name);
+    return isEndingSignal(name);
+  }
+
+  isAlive(): boolean {
+    return this.members().length > 0;
+  }
+
+  members(): Member[] {
+    return this.#gone ? [] : this.#link.members();
+  }
+
+  usage(): Usage {
+    return this.#link.usage();
+  }
+
+  setReferenced(referenced: boolean): void {
+    this.#link.setReferenced(referenced);
+  }
+
+  finish(): TreeSummary {
+    const summary = { survivors: this.members(), leftovers: this.#link.leftovers(), usage: this.usage() };
+    this.#finished = true;
+    this.#drain?.cancel();
+    this.#link.close();
+    if (!this.#rootExited) {
+      this.#child.failed(codedError('ERR_EXIT_UNSEEN', "The exit of the job's root was not seen"));
+    }
+    return summary;
+  }
+
+  #tell(event: LinkEvent): void {
+    if (event.type === 'gone') return this.#notify(event);
+    if (event.type === 'timeout') return this.#notify({ type: 'stop', reason: 'timeout' });
+    const exit: RootExit = event.terminated
+      ? { exitCode: null, signalCode: this.#endedBy ?? this.#plan.stopSignal }
+      : { exitCode: event.exitCode, signalCode: null };
+    this.#rootExited = true;
+    this.#child.exited(exit);
+    if (!event.othersRemain) this.#expectGone();
+    this.#notify({ type: 'root-exit', exit, othersRemain: event.othersRemain });
+  }
+
+  /** What is left, such as a console host, has been terminated. The wait for it needs a bound like any other. */
+  #expectGone(): void {
+    if (this.#gone) return;
+    this.#drain ??= new Timer(DRAIN_MS, () => {
+      this.catchUp();
+      this.#notify({ type: 'unconfirmed', because: `the Job Object was not empty after ${DRAIN_MS} ms` });
+    }).setReferenced(false);
+  }
+
+  #terminate(signal: NodeJS.Signals): void {
+    this.#endedBy ??= signal;
+    this.#link.terminate();
+  }
+
+  #signalRoot(signal: number): boolean {
+    this.catchUp();
+    if (this.#rootExited || this.#finished) return false;
+    if (signal === 0) return true;
+    const name = nameOfSignal(signal);
+    if (!isEndingSignal(name) || !this.#link.terminateRoot()) return false;
+    this.#endedBy ??= name;
+    return true;
+  }
+}

@@ -1,0 +1,30 @@
+import { win32 } from 'node:path';
+import type { Member } from '../../job/types';
+import { loadBinaries } from '../../native/load';
+import type { WindowsAddon } from '../../native/windows-addon';
+
+/** The running root and its descendants by parent id. Without the addon, only the root can be seen. */
+export function visibleMembers(pid: number, file: string): Member[] {
+  const table = processTable();
+  const found = table.filter((row) => row.pid === pid);
+  if (found.length === 0) {
+    return [{ pid, ppid: process.pid, name: win32.basename(file), residentBytes: 0, cpuMs: 0 }];
+  }
+  for (const parent of found) {
+    // A process keeps its parent's id after that parent's end, when the id may pass to a younger process.
+    const children = table.filter((row) => row.ppid === parent.pid && row.startTime >= parent.startTime);
+    found.push(...children.filter((row) => !found.includes(row)));
+  }
+  return found
+    .filter((row) => row.pid === pid || row.name.toLowerCase() !== 'conhost.exe')
+    .map(({ pid, ppid, name, residentBytes, cpuMs }) => ({ pid, ppid, name, residentBytes, cpuMs }));
+}
+
+function processTable(): ReturnType<WindowsAddon['processTable']> {
+  try {
+    const binaries = loadBinaries<WindowsAddon>();
+    return typeof binaries === 'string' ? [] : binaries.addon.processTable();
+  } catch {
+    return [];
+  }
+}
