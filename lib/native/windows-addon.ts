@@ -33,7 +33,7 @@ export type LinkEvent =
   | { type: 'gone' };
 
 /**
- * One Job Object, its root, and a thread that watches both. The thread applies the timeout and ends unwanted leftovers
+ * One Job Object, its root, and a thread that watches both. The thread applies the timeout and the `leftovers` policy
  * by itself, so a blocked event loop delays neither.
  */
 export interface JobLink {
@@ -48,8 +48,8 @@ export interface JobLink {
   terminateRoot(): boolean;
   /** Blocks until the processes that `terminate` found have ended, or for `waitMs`. */
   awaitTerminated(waitMs: number): void;
-  /** Lets the members outlive the Job Object. False if they are being terminated already. */
-  release(): boolean;
+  /** Whether the thread has let the leftovers go, and nobody has terminated them since. */
+  isReleased(): boolean;
   members(): Member[];
   /** Who was there at termination, if the root had exited by then. */
   leftovers(): Member[];

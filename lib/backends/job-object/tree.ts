@@ -21,6 +21,8 @@ export class JobObjectTree implements Tree {
   readonly #child: RootChild;
   readonly #plan: Plan;
   readonly #notify: Notify;
+  /** A queue, since telling one event can lead back into `catchUp`. */
+  readonly #untold: LinkEvent[] = [];
   /** Termination has no signal, so the root's exit names the first one that was asked for. */
   #endedBy: NodeJS.Signals | undefined;
   #drain: Timer | undefined;
@@ -37,9 +39,9 @@ export class JobObjectTree implements Tree {
 
   catchUp(): void {
     if (this.#finished) return;
-    const events = this.#link.takeEvents();
-    this.#gone ||= events.at(-1)?.type === 'gone';
-    for (const event of events) this.#tell(event);
+    this.#untold.push(...this.#link.takeEvents());
+    this.#gone ||= this.#untold.at(-1)?.type === 'gone';
+    for (let event; (event = this.#untold.shift()); ) this.#tell(event);
   }
 
   stop(): void {
@@ -56,7 +58,7 @@ export class JobObjectTree implements Tree {
   }
 
   release(): void {
-    if (this.#link.release()) this.#notify({ type: 'released' });
+    if (this.#link.isReleased()) this.#notify({ type: 'released' });
     else this.#expectGone();
   }
 
