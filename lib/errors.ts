@@ -39,3 +39,7 @@ export function abortError(signal: AbortSignal): CodedError {
   const error = codedError('ABORT_ERR', 'The operation was aborted', { cause: signal.reason });
   return Object.assign(error, { name: 'AbortError' });
 }
+
+export function exitUnseen(): CodedError {
+  return codedError('ERR_EXIT_UNSEEN', "The job was given up before its root's exit was seen");
+}

@@ -41,6 +41,8 @@ export type TreeEvent =
   | { type: 'root-exit'; exit: RootExit; othersRemain: boolean }
   /** The tree began to stop by itself: its own clock ran out, or its keeper was asked from outside. */
   | { type: 'stop'; reason: 'timeout' | 'terminate' }
+  /** The tree has nothing gentler than KILL, so a stop request has become one. */
+  | { type: 'kill' }
   /** The tree's own grace clock ran out. */
   | { type: 'grace-over' }
   /** No member is left. Comes after `root-exit`. */

@@ -2,6 +2,7 @@ import { ChildProcess } from 'node:child_process';
 import { EventEmitter } from 'node:events';
 import { constants } from 'node:os';
 import { Duplex } from 'node:stream';
+import { systemError } from '../errors';
 import type { RootExit } from '../job/types';
 import { signalName } from '../validate';
 import type { Command } from './backend';
@@ -92,11 +93,10 @@ export class RootChild extends EventEmitter {
 
   /** The root has exited. Like every event here it is emitted later, never from within a call on the job. */
   exited({ exitCode, signalCode }: RootExit): void {
-    this.#conclude(() => {
-      this.exitCode = exitCode;
-      this.signalCode = signalCode;
-      this.emit('exit', exitCode, signalCode);
-    });
+    if (this.#over) return;
+    this.exitCode = exitCode;
+    this.signalCode = signalCode;
+    this.#conclude(() => this.emit('exit', exitCode, signalCode));
   }
 
   /** The root did not start, or its exit will never be seen. */
@@ -123,7 +123,7 @@ export class RootChild extends EventEmitter {
 
   /** Output that nobody reads would hold `'close'` back for ever. */
   #drainUnread(): void {
-    for (const stream of this.stdio) if (stream?.readable && !lent.has(stream)) stream.resume();
+    for (const stream of this.stdio) if (stream?.readable && !isLent(stream)) stream.resume();
   }
 
   #holdClose(): () => void {
@@ -137,8 +137,20 @@ export class RootChild extends EventEmitter {
 }
 Object.setPrototypeOf(RootChild.prototype, ChildProcess.prototype);
 
-/** Streams that another process reads, so the host must not. */
+/** Streams that are another process's stdio, so that the host must not read them. */
 export const lent = new WeakSet<object>();
+
+function isLent(stream: Duplex): boolean {
+  // `child_process` has a mark of its own for them.
+  const marks = Object.getOwnPropertySymbols(stream);
+  return lent.has(stream) || marks.some((mark) => mark.description === 'kIsUsedAsStdio');
+}
+
+/** The error that Node gives for a spawn that failed with this libuv errno. */
+export function spawnError(command: Command, errno: number): NodeJS.ErrnoException {
+  const error = systemError(errno, `spawn ${command.file}`);
+  return Object.assign(error, { path: command.file, spawnargs: [...command.args] });
+}
 
 /** A child that never ran. As in Node, its pipes exist and are empty. */
 export function failedChild(command: Command, error: NodeJS.ErrnoException): ChildProcess {

@@ -18,7 +18,6 @@ export interface State {
 export type Event =
   | TreeEvent
   | { type: 'stop'; reason: 'terminate' | 'timeout' | 'abort'; graceMs?: number; confirmMs?: number }
-  | { type: 'kill' }
   | { type: 'confirm-over' };
 
 export type Effect =

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import type { Backend, Command, Launch, Notify, Plan } from '../backends/backend';
-import { failedChild } from '../backends/child';
+import { failedChild, spawnError } from '../backends/child';
 import { MECHANISMS, selectBackend, usualMechanism } from '../backends/select';
-import { abortError, errorCode, invalid, isSystemError, systemError } from '../errors';
+import { abortError, errorCode, invalid, isSystemError } from '../errors';
 import { abortSignal, oneOf, record } from '../validate';
 import { JobHandle } from './job';
 import { toCommand, toPlan } from './options';
@@ -52,9 +52,7 @@ function launch(backend: Backend, command: Command, plan: Plan, notify: Notify):
 /** Turns a failed OS call into a failed spawn. Any other error is thrown on. */
 function failedLaunch(command: Command, cause: unknown): Launch {
   if (!isSystemError(cause)) throw cause;
-  const error = systemError(cause.errno, `spawn ${command.file}`);
-  Object.assign(error, { path: command.file, spawnargs: [...command.args] });
-  return { child: failedChild(command, error) };
+  return { child: failedChild(command, spawnError(command, cause.errno)) };
 }
 
 /** The OS gives a bad working directory the same codes as a bad command. */

@@ -1,5 +1,5 @@
 import type { Plan, Tree } from '../backends/backend';
-import { codedError } from '../errors';
+import { exitUnseen } from '../errors';
 import { Timer } from '../timer';
 import { initialState, step, type Effect, type Event, type State } from './machine';
 import type { JobReport, RootExit } from './types';
@@ -104,8 +104,7 @@ export class Supervisor {
     this.#timer?.cancel();
     const summary = this.#tree.finish();
     if (!this.#exit) {
-      const error = codedError('ERR_EXIT_UNSEEN', `The exit of the job's root was not seen: ${because}`);
-      this.#exit = { exitCode: null, signalCode: null, error };
+      this.#exit = { exitCode: null, signalCode: null, error: exitUnseen() };
       this.#observer.exited(this.#exit);
     }
     this.#observer.ended({

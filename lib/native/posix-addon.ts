@@ -15,32 +15,35 @@ export interface ProcessInfo {
   cpuMs: number;
 }
 
-/** The host's end of a keeper's control socket. A message is a list of fields, each ended by NUL. */
-export interface KeeperLink {
-  /** Starts the keeper with these descriptors (-1: none) and its own end of the socket after them. Returns its pid. */
-  spawn(path: string, stdio: readonly number[], firstMessage: string): number;
-  /** The keeper's end of the socket, for a keeper that `child_process` starts. */
-  keeperEnd(): number;
-  /** Names the keeper that `child_process` started, and that the runtime reaps. */
-  adopt(pid: number): void;
-  /** Calls back from libuv's loop when there is something to receive. */
-  watch(onReadable: () => void): void;
-  /** Continues the keeper, in case it was stopped, and sends. False if it does not take the message in time. */
-  send(message: string, waitMs: number): boolean;
-  /** The whole messages that have arrived, after waiting up to `waitMs` for one. A last null is the keeper's end. */
-  receive(waitMs: number): (string | null)[];
-  setReferenced(referenced: boolean): void;
-  /** Ends the keeper if it still runs, reaps it and closes the socket. */
-  close(): void;
-}
-
-/** The addon on Linux and macOS. Signals are numbers. A failed call throws with `code`, `errno` and `syscall`. */
+/**
+ * The addon on Linux and macOS. Signals are numbers. A failed call throws with `code`, `errno` and `syscall`.
+ * A link is the host's end of a keeper's control socket.
+ */
 export interface PosixAddon {
-  KeeperLink: new () => KeeperLink;
+  openLink(): number;
+  /** Starts the keeper with these descriptors (-1: none) and its end of the socket after them. Returns its pid. */
+  spawnKeeper(link: number, path: string, stdio: Int32Array): number;
+  /** The keeper's end of the socket, for a keeper that `child_process` starts. */
+  keeperEnd(link: number): number;
+  /** Names the keeper that `child_process` started, and that the runtime reaps. */
+  adoptKeeper(link: number, pid: number): void;
+  /** Calls back from libuv's loop whenever there is something to receive. */
+  watchLink(link: number, onReadable: () => void): void;
+  /** Continues the keeper, in case it was stopped, and sends. False if some is still queued after `waitMs`. */
+  sendToKeeper(link: number, message: string | undefined, waitMs: number): boolean;
+  /** The messages that have arrived, after waiting up to `waitMs` for one. A last null is the socket's end. */
+  receiveFromKeeper(link: number, waitMs: number): (string | null)[];
+  referenceLink(link: number, referenced: boolean): void;
+  /** Ends the keeper if it still runs, reaps it and closes the socket. */
+  closeLink(link: number): void;
+
   /** Two close-on-exec descriptors: the reading and the writing end of a pipe, or a socket pair. */
   openPair(realPipe: boolean): [number, number];
   /** Closes a descriptor from `openPair`. */
   closeDescriptor(fd: number): void;
+  /** Gives up a descriptor from `openPair`, which the addon would otherwise close when its thread ends. */
+  disownDescriptor(fd: number): void;
+
   setsid(): number;
   /** The caller's own process group. */
   getpgrp(): number;

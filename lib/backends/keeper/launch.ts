@@ -1,0 +1,117 @@
+import type { ChildProcess } from 'node:child_process';
+import { constants } from 'node:os';
+import type { Duplex } from 'node:stream';
+import { codedError, errorCode, errorMessage, isSystemError } from '../../errors';
+import type { Binaries } from '../../native/load';
+import type { PosixAddon } from '../../native/posix-addon';
+import type { Command, Launch, Notify, Plan, StdioEntry } from '../backend';
+import { RootChild, failedChild, spawnError } from '../child';
+import { openStdio } from '../stdio';
+import { HAS_LIBUV, KeeperLink } from './link';
+import { LONGEST_MESSAGE_BYTES, encodeSpawn, type KeeperMechanism, type KeeperMessage } from './protocol';
+import { Rescue } from './rescue';
+import { KeeperTree } from './tree';
+
+/** How long a spawn may block. Only a stalled file system, or a system far beyond its load, takes this long. */
+export const START_MS = 30_000;
+
+/** Failures to start a keeper that the command would have met as well, and that may pass. */
+export const SHORTAGES: readonly unknown[] = ['EAGAIN', 'ENOMEM', 'EMFILE', 'ENFILE'];
+
+export function launch(
+  binaries: Binaries<PosixAddon>,
+  mechanism: KeeperMechanism,
+  command: Command,
+  plan: Plan,
+  notify: Notify,
+): Launch {
+  const message = encodeSpawn(mechanism, command, plan);
+  if (message.length > LONGEST_MESSAGE_BYTES / 3 && Buffer.byteLength(message) > LONGEST_MESSAGE_BYTES) {
+    throw spawnError(command, -constants.errno.E2BIG);
+  }
+  const link = new KeeperLink(binaries, message);
+  let child: RootChild;
+  let tree: KeeperTree | undefined;
+  try {
+    child = startKeeper(binaries.addon, link, command);
+    if (link.pid !== 0) link.watch(() => tree?.catchUp());
+  } catch (error) {
+    link.close();
+    return { child: failedChild(command, keeperFailure(command, error)) };
+  }
+  if (link.pid === 0) {
+    link.close();
+    return { child: child.asChildProcess() };
+  }
+
+  const rescue = new Rescue(binaries.addon, link.pid);
+  const answer = awaitAnswer(link, command);
+  if ('error' in answer) {
+    link.close();
+    child.failed(answer.error);
+    return { child: child.asChildProcess() };
+  }
+  if (command.terminal) rescue.remember(answer.pid);
+  tree = new KeeperTree({ link, child, rescue, countsAll: mechanism === 'subreaper', notify }, answer.rest);
+  child.started(answer.pid, tree);
+  return { child: child.asChildProcess(), tree };
+}
+
+/** The streams are made while the keeper starts, since the host would otherwise only wait for it. */
+function startKeeper(addon: PosixAddon, link: KeeperLink, command: Command): RootChild {
+  const pipes = HAS_LIBUV ? openStdio(addon, command) : undefined;
+  const entries = pipes?.entries ?? command.stdio;
+  let carrier: ChildProcess | undefined;
+  try {
+    if (HAS_LIBUV && entries.every(isPlain)) link.spawn(Int32Array.from(entries, toDescriptor));
+    else carrier = link.spawnCarried(entries, command.serialization);
+  } catch (error) {
+    pipes?.close();
+    throw error;
+  }
+  const streams =
+    pipes?.connect() ?? entries.map((_, slot) => (carrier?.stdio?.[slot] ?? null) as Duplex | null);
+  const child = new RootChild(command, streams);
+  if (carrier && link.pid === 0)
+    carrier.once('error', (error) => child.failed(keeperFailure(command, error)));
+  else if (carrier && entries.includes('ipc')) child.adoptChannel(carrier);
+  return child;
+}
+
+function isPlain(entry: StdioEntry): boolean {
+  return typeof entry === 'number' || entry === 'ignore';
+}
+
+function toDescriptor(entry: StdioEntry): number {
+  return typeof entry === 'number' ? entry : -1;
+}
+
+/** A missing keeper must not read as a missing command. */
+function keeperFailure(command: Command, cause: unknown): NodeJS.ErrnoException {
+  const commandsToo = SHORTAGES.includes(errorCode(cause)) || errorCode(cause) === 'EBADF';
+  if (commandsToo && isSystemError(cause)) return spawnError(command, cause.errno);
+  return codedError('ERR_KEEPER_FAILED', `The job's keeper did not start: ${errorMessage(cause)}`, { cause });
+}
+
+/** Blocks, as `child_process.spawn` does, until the root has been executed or has failed to be. */
+function awaitAnswer(
+  link: KeeperLink,
+  command: Command,
+): { pid: number; rest: KeeperMessage[] } | { error: NodeJS.ErrnoException } {
+  const deadline = performance.now() + START_MS;
+  link.send(undefined, START_MS);
+  let pid: number | undefined;
+  while (!link.ended && performance.now() < deadline) {
+    const messages = link.receive(deadline);
+    for (const [index, message] of messages.entries()) {
+      if (message.type === 'forked') pid = message.pid;
+      if (message.type === 'failed') return { error: spawnError(command, message.errno) };
+      if (message.type === 'started' && pid !== undefined) return { pid, rest: messages.slice(index + 1) };
+    }
+  }
+  // A root that was announced may run, so it is a job, even if its first act was to kill its keeper.
+  if (pid !== undefined) return { pid, rest: [] };
+  return {
+    error: keeperFailure(command, link.ended ? 'it ended without an answer' : 'it gave no answer in time'),
+  };
+}

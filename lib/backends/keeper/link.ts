@@ -1,0 +1,97 @@
+import { spawn, type ChildProcess, type SerializationType, type StdioOptions } from 'node:child_process';
+import type { Socket } from 'node:net';
+import type { Binaries } from '../../native/load';
+import type { PosixAddon } from '../../native/posix-addon';
+import type { StdioEntry } from '../backend';
+import { decode, type KeeperMessage } from './protocol';
+
+/** Bun and Deno have no libuv for the addon to watch a socket with, nor sockets that adopt a descriptor. */
+export const HAS_LIBUV = process.versions.bun === undefined && process.versions.deno === undefined;
+
+/** How long a command may wait for room in the socket, which only a keeper that is held stopped lets fill up. */
+const SEND_MS = 100;
+
+/** A keeper process, and the socket that controls it. */
+export class KeeperLink {
+  /** The keeper's pid; 0 until it runs. */
+  pid = 0;
+  /** The keeper has closed its socket, and all that it sent has been received. */
+  ended = false;
+  readonly #addon: PosixAddon;
+  readonly #keeperPath: string;
+  readonly #id: number;
+  #open = true;
+  /** The keeper as the runtime's child, if the runtime started it. */
+  #carrier: ChildProcess | undefined;
+  #bell: Socket | undefined;
+
+  /** The first message waits in the socket, so that the keeper finds it as soon as it runs. */
+  constructor({ addon, keeperPath }: Binaries<PosixAddon>, firstMessage: string) {
+    this.#addon = addon;
+    this.#keeperPath = keeperPath;
+    this.#id = addon.openLink();
+    addon.sendToKeeper(this.#id, firstMessage, 0);
+  }
+
+  /** Starts the keeper with `posix_spawn`. `stdio` holds descriptors, and -1 for none. */
+  spawn(stdio: Int32Array): void {
+    this.pid = this.#addon.spawnKeeper(this.#id, this.#keeperPath, stdio);
+  }
+
+  /** Starts the keeper through `child_process`, for stdio that only the runtime can wire up. */
+  spawnCarried(stdio: readonly StdioEntry[], serialization: SerializationType): ChildProcess {
+    const all = [...stdio, this.#addon.keeperEnd(this.#id), ...(HAS_LIBUV ? [] : ['pipe'])] as StdioOptions;
+    const env = { JOB_KEEPER_FD: `${stdio.length}`, ...(HAS_LIBUV ? undefined : { JOB_KEEPER_BELL: '1' }) };
+    const carrier = spawn(this.#keeperPath, [], { argv0: 'job-keeper', stdio: all, env, serialization });
+    this.pid = carrier.pid ?? 0;
+    this.#addon.adoptKeeper(this.#id, this.pid);
+    if (this.pid === 0) return carrier;
+    this.#carrier = carrier;
+    if (!HAS_LIBUV) this.#bell = carrier.stdio[stdio.length + 1] as Socket;
+    return carrier;
+  }
+
+  /** Calls back from the event loop whenever there may be something to receive. */
+  watch(onNews: () => void): void {
+    if (this.#bell) this.#bell.on('data', onNews).on('error', onNews);
+    else this.#addon.watchLink(this.#id, onNews);
+    this.#carrier?.once('exit', onNews);
+  }
+
+  /** With no message, goes on sending what is queued. False if some still is. */
+  send(message: string | undefined, waitMs = SEND_MS): boolean {
+    return this.#open && this.#addon.sendToKeeper(this.#id, message, waitMs);
+  }
+
+  /** What has arrived, after waiting until `performance.now()` reaches `deadline` for anything at all. */
+  receive(deadline = 0): KeeperMessage[] {
+    if (this.ended) return [];
+    const waitMs = deadline === 0 ? 0 : Math.ceil(deadline - performance.now());
+    const messages: KeeperMessage[] = [];
+    for (const text of this.#addon.receiveFromKeeper(this.#id, waitMs)) {
+      const message = text === null ? undefined : decode(text);
+      if (message) messages.push(message);
+      if (text === null) this.ended = true;
+    }
+    return messages;
+  }
+
+  /** After `close`: false while the runtime has yet to reap its carrier, and `watch` will call back when it has. */
+  get reaped(): boolean {
+    return !this.#carrier || this.#carrier.exitCode !== null || this.#carrier.signalCode !== null;
+  }
+
+  setReferenced(referenced: boolean): void {
+    if (this.#open) this.#addon.referenceLink(this.#id, referenced);
+    for (const handle of [this.#carrier, this.#bell]) handle?.[referenced ? 'ref' : 'unref']();
+  }
+
+  /** Ends the keeper if it still runs. Until now its pid, and so its session's id, could not be reused. */
+  close(): void {
+    if (!this.#open) return;
+    if (!this.ended) this.#carrier?.kill('SIGKILL');
+    this.#open = false;
+    this.ended = true;
+    this.#addon.closeLink(this.#id);
+  }
+}

@@ -1,0 +1,117 @@
+// The keeper's messages: text fields, each ended by NUL. native/posix/protocol.h is the other side.
+import { constants } from 'node:os';
+import type { Member, RootExit } from '../../job/types';
+import { nameOfSignal } from '../../validate';
+import type { Command, Plan } from '../backend';
+
+export const PROTOCOL_VERSION = 1;
+
+/** What the keeper refuses, and far more than any system lets a command have. */
+export const LONGEST_MESSAGE_BYTES = 64 * 2 ** 20;
+
+export type KeeperMechanism = 'subreaper' | 'watched-group';
+
+/** The running members, and what those that have finished used. */
+export interface Census {
+  members: Member[];
+  finishedCpuMs: number;
+  finishedPeakBytes: number;
+}
+
+export type KeeperMessage =
+  | { type: 'ready'; version: number; subreaperErrno: number; seesProcesses: boolean }
+  | { type: 'forked'; pid: number }
+  | { type: 'started' }
+  | { type: 'failed'; errno: number }
+  | { type: 'exit'; exit: RootExit; othersRemain: boolean }
+  | { type: 'stop'; reason: 'timeout' | 'terminate' }
+  | { type: 'grace-over' }
+  | { type: 'members' | 'leftovers' | 'gone' | 'released'; census: Census };
+
+export function encode(fields: readonly (string | number)[]): string {
+  return `${fields.join('\0')}\0`;
+}
+
+export function encodeSpawn(mechanism: KeeperMechanism, command: Command, plan: Plan): string {
+  let message = encode([
+    'spawn',
+    mechanism,
+    plan.leftovers,
+    plan.onHostExit,
+    Number(command.terminal),
+    Math.ceil(plan.timeoutMs),
+    constants.signals[plan.stopSignal],
+    Math.ceil(plan.graceMs),
+    command.uid ?? -1,
+    command.gid ?? -1,
+    command.cwd ?? '',
+    command.stdio.map((entry, slot) => (entry === 'ignore' && slot > 2 ? 0 : 1)).join(''),
+    command.file,
+    command.args.length + 1,
+    command.argv0,
+    ...command.args,
+  ]);
+  const channel = command.stdio.indexOf('ipc');
+  const env =
+    channel < 0
+      ? command.env
+      : {
+          ...command.env,
+          NODE_CHANNEL_FD: `${channel}`,
+          NODE_CHANNEL_SERIALIZATION_MODE: command.serialization,
+        };
+  for (const name in env) message += `${name}=${env[name as keyof typeof env]}\0`;
+  return message;
+}
+
+/** Undefined for a message that this release does not know. */
+export function decode(message: string): KeeperMessage | undefined {
+  const [type, ...fields] = message.split('\0').slice(0, -1);
+  const [first, second, third] = [Number(fields[0]), Number(fields[1]), Number(fields[2])];
+  switch (type) {
+    case 'ready':
+      return { type, version: first, subreaperErrno: -second, seesProcesses: third === 1 };
+    case 'forked':
+      return { type, pid: first };
+    case 'failed':
+      return { type, errno: -first };
+    case 'exit':
+      return { type, exit: toExit(first, second), othersRemain: third === 1 };
+    case 'stop':
+      return { type, reason: fields[0] === 'timeout' ? 'timeout' : 'terminate' };
+    case 'started':
+    case 'grace-over':
+      return { type };
+    case 'members':
+    case 'leftovers':
+    case 'gone':
+    case 'released':
+      return {
+        type,
+        census: { members: toMembers(fields), finishedCpuMs: first / 1000, finishedPeakBytes: second },
+      };
+    default:
+      return undefined;
+  }
+}
+
+function toExit(exitCode: number, signal: number): RootExit {
+  if (signal === 0) return { exitCode, signalCode: null };
+  // Node has no names for real-time signals, and would pass such a death off as exit code 0.
+  return { exitCode: null, signalCode: nameOfSignal(signal) ?? (`SIG${signal}` as NodeJS.Signals) };
+}
+
+function toMembers(fields: readonly string[]): Member[] {
+  const members: Member[] = [];
+  for (let at = 2; at + 5 <= fields.length; at += 5) {
+    const [pid, ppid, name = '', residentBytes, cpuMicros] = fields.slice(at, at + 5);
+    members.push({
+      pid: Number(pid),
+      ppid: Number(ppid),
+      name,
+      residentBytes: Number(residentBytes),
+      cpuMs: Number(cpuMicros) / 1000,
+    });
+  }
+  return members;
+}

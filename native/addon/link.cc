@@ -1,0 +1,122 @@
+#include "link.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <csignal>
+#include <tuple>
+
+#include "start_keeper.h"
+
+namespace job {
+namespace {
+
+using Links = std::vector<std::unique_ptr<Link>>;
+
+constexpr int64_t kResumeEveryMs = 10;
+
+void* reapAsTheyEnd(void* owned) {
+  const std::unique_ptr<Links> links(static_cast<Links*>(owned));
+  std::vector<pollfd> sockets;
+  for (const auto& link : *links) sockets.push_back({link->channel().fd(), POLLIN, 0});
+  for (size_t left = links->size(); left > 0;) {
+    if (poll(sockets.data(), static_cast<nfds_t>(sockets.size()), -1) < 0 && errno != EINTR) break;
+    for (size_t index = 0; index < sockets.size(); index++) {
+      std::unique_ptr<Link>& link = (*links)[index];
+      if (!link || sockets[index].revents == 0) continue;
+      link->receive(0);
+      if (!link->channel().ended()) continue;
+      link->reap();
+      link.reset();
+      sockets[index].fd = -1;
+      left--;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+pid_t Link::spawn(const std::string& path, std::vector<int> stdio) {
+  stdio.push_back(keeperEnd());
+  const pid_t pid = startKeeper(path, stdio);
+  keeperEnd_.reset();
+  pid_ = std::max(pid, 0);
+  return pid;
+}
+
+void Link::adopt(pid_t pid) {
+  keeperEnd_.reset();
+  pid_ = std::max(pid, 0);
+  adopted_ = true;
+}
+
+void Link::resume() const {
+  // Only an unreaped child's pid is certain, and the runtime may have reaped a keeper that it started.
+  siginfo_t info{};
+  if (adopted_ && waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0) return;
+  if (pid_ > 0 && !channel_.ended()) kill(pid_, SIGCONT);
+}
+
+bool Link::wait(short events, Instant deadline) const {
+  for (; now() < deadline; resume()) {
+    if (channel_.wait(events, std::min(deadline, afterMs(kResumeEveryMs)))) return true;
+  }
+  return false;
+}
+
+bool Link::flush(Instant deadline) {
+  for (channel_.flush(); channel_.hasUnsent(); channel_.flush()) {
+    if (!wait(POLLOUT, deadline)) return false;
+  }
+  return true;
+}
+
+std::vector<std::string> Link::receive(Instant deadline) {
+  std::vector<std::string> messages;
+  do {
+    channel_.fill();
+    while (auto message = channel_.next()) messages.push_back(std::move(*message));
+  } while (messages.empty() && !channel_.ended() && wait(POLLIN, deadline));
+  return messages;
+}
+
+void Link::reap() {
+  if (pid_ == 0 || adopted_) return;
+  // A keeper's socket ends only with its exit, so either way the wait is for a process that runs no further.
+  if (!channel_.ended()) kill(pid_, SIGKILL);
+  while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+  pid_ = 0;
+}
+
+void Link::orphan(Links links) {
+  auto started = std::make_unique<Links>();
+  for (auto& link : links) {
+    if (link->pid_ == 0) continue;
+    link->resume();
+    link->channel_.flush();
+    shutdown(link->channel_.fd(), SHUT_WR);
+    // The loop that would have reaped it is gone.
+    link->adopted_ = false;
+    started->push_back(std::move(link));
+  }
+  if (started->empty()) return;
+
+  // The thread inherits the mask, and must take none of the process's signals.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pthread_t thread{};
+  if (pthread_create(&thread, nullptr, reapAsTheyEnd, started.get()) == 0) {
+    std::ignore = started.release();
+    pthread_detach(thread);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+}  // namespace job

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "../posix/channel.h"
+#include "../posix/os.h"
+
+namespace job {
+
+// The host's connection to one keeper.
+class Link {
+ public:
+  explicit Link(Pair socket) : channel_(std::move(socket[0])), keeperEnd_(std::move(socket[1])) {}
+
+  Channel& channel() { return channel_; }
+  pid_t pid() const { return pid_; }
+  int keeperEnd() const { return keeperEnd_.get(); }
+
+  // Returns the keeper's pid, or minus an errno. `stdio` becomes its first descriptors.
+  pid_t spawn(const std::string& path, std::vector<int> stdio);
+  // Takes on a keeper that the runtime started with `keeperEnd`, and reaps by itself while it lives.
+  void adopt(pid_t pid);
+
+  // A member can stop its keeper, so each wait here continues it.
+  void resume() const;
+  bool flush(Instant deadline);
+  // Hands out the messages that have arrived, waiting until the deadline for the first.
+  std::vector<std::string> receive(Instant deadline);
+
+  // Reaps the keeper, killing it first unless it is on its way out.
+  void reap();
+  // For links whose JavaScript environment has ended: each keeper sees its host die, and is reaped in the
+  // background.
+  static void orphan(std::vector<std::unique_ptr<Link>> links);
+
+ private:
+  bool wait(short events, Instant deadline) const;
+
+  Channel channel_;
+  Descriptor keeperEnd_;
+  pid_t pid_ = 0;
+  bool adopted_ = false;
+};
+
+}  // namespace job

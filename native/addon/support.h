@@ -1,0 +1,20 @@
+#pragma once
+
+#include <napi.h>
+
+namespace job {
+
+// Throws an error with `code`, `errno` and `syscall`, as Node's own calls do. Returns the value to return.
+Napi::Value throwSystemError(Napi::Env env, const char* syscall, int error);
+
+// The facade has checked its arguments. Anything but a number reads as -1, which no call takes for a pid or
+// descriptor.
+int intArgument(const Napi::CallbackInfo& info, size_t index);
+
+using Binding = Napi::Value (*)(const Napi::CallbackInfo&);
+void exportFunction(Napi::Object exports, const char* name, Binding binding, void* data = nullptr);
+
+void exportProcessBindings(Napi::Object exports);
+void exportKeeperBindings(Napi::Object exports);
+
+}  // namespace job

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <unordered_set>
+#include <vector>
+
+#include "lineage.h"
+
+namespace job {
+
+// What to do about the keeper of a job inside this one.
+enum class Nested { kTreatAlike, kSpareKeeper, kLeaveToKeeper };
+
+// The keeper's descendants at one moment, parents before children. They are listed before any is signalled,
+// so that what a signal handler starts is not among them.
+class Descendants {
+ public:
+  explicit Descendants(Nested nested, pid_t except = 0);
+
+  // Signals each of them once. `group`, unless 0, is known to be the job's, and is signalled in one call.
+  void send(Signal signal, pid_t group);
+  std::vector<ProcessInfo> describe() const;
+
+ private:
+  struct Node {
+    pid_t pid;
+    pid_t pgid = 0;
+    bool isKeeper = false;
+  };
+
+  void add(const std::vector<pid_t>& pids);
+  void expand(size_t index);
+
+  Lineage lineage_;
+  Nested nested_;
+  std::vector<Node> nodes_;
+  std::unordered_set<pid_t> seen_;
+};
+
+}  // namespace job

@@ -1,0 +1,53 @@
+#include "host.h"
+
+#include <fcntl.h>
+#include <poll.h>
+
+#include <tuple>
+
+namespace job {
+namespace {
+
+int64_t micros(const timeval& time) { return time.tv_sec * kMicrosPerSecond + time.tv_usec; }
+
+}  // namespace
+
+Host::Host(Descriptor socket, Descriptor bell) : channel_(std::move(socket)), bell_(std::move(bell)) {
+  fcntl(channel_.fd(), F_SETFD, FD_CLOEXEC);
+  if (!bell_) return;
+  fcntl(bell_.get(), F_SETFD, FD_CLOEXEC);
+  fcntl(bell_.get(), F_SETFL, O_NONBLOCK);
+}
+
+void Host::tellMembers(std::string_view name, const std::vector<ProcessInfo>& members) {
+  // Every finished member was reaped by the keeper or by one that is still here.
+  rusage reaped{};
+  getrusage(RUSAGE_CHILDREN, &reaped);
+  int64_t finishedCpu = micros(reaped.ru_utime) + micros(reaped.ru_stime);
+  for (const ProcessInfo& member : members)
+    finishedCpu += member.reapedCpuMicros + (member.runs() ? 0 : member.cpuMicros);
+
+  Message message(name);
+  message.add(finishedCpu).add(os::peakResidentBytes(reaped));
+  for (const ProcessInfo& member : members) {
+    if (!member.runs()) continue;
+    message.add(member.pid).add(member.ppid).add(member.name).add(member.residentBytes).add(member.cpuMicros);
+  }
+  tell(message);
+}
+
+void Host::flush() {
+  if (!channel_.hasUnsent()) return;
+  channel_.flush();
+  // A bell that is full has been rung already, so a failed write loses nothing.
+  if (bell_) std::ignore = write(bell_.get(), "", 1);
+}
+
+void Host::finish() {
+  for (flush(); channel_.hasUnsent() && !channel_.ended(); flush()) {
+    channel_.wait(POLLIN | POLLOUT, kNever);
+    channel_.fill();
+  }
+}
+
+}  // namespace job

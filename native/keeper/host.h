@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "../posix/channel.h"
+#include "../posix/os.h"
+
+namespace job {
+
+// The keeper's side of the control socket. Telling never blocks, so a host that does not read holds up no
+// deadline.
+class Host {
+ public:
+  // `bell` is optional: a runtime that cannot watch the socket gets a byte there whenever it has something to
+  // read.
+  Host(Descriptor socket, Descriptor bell);
+
+  Channel& channel() { return channel_; }
+  void tell(const Message& message) { channel_.queue(message.text()); }
+  // Tells the tree's usage and its running members.
+  void tellMembers(std::string_view name, const std::vector<ProcessInfo>& members);
+  void flush();
+  // Blocks until the host has been sent everything, or has gone.
+  void finish();
+
+ private:
+  Channel channel_;
+  Descriptor bell_;
+};
+
+}  // namespace job

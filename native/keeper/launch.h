@@ -1,0 +1,17 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "../posix/channel.h"
+#include "plan.h"
+
+namespace job {
+
+// Closes every descriptor from `first` on.
+void closeFrom(int first);
+
+// Starts the root with the keeper's descriptors. Returns its pid, or minus the errno that stopped it.
+// Every signal must be blocked and have its default action.
+pid_t launchRoot(const Plan& plan, const Channel& host);
+
+}  // namespace job

@@ -1,0 +1,88 @@
+#include "lineage.h"
+
+#include <sys/wait.h>
+
+#include <csignal>
+
+namespace job {
+namespace {
+
+constexpr pid_t kHighestPid = 1 << 22;
+
+bool isOwnChild(pid_t pid) {
+  siginfo_t info{};
+  return waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+}  // namespace
+
+Lineage::Lineage() : self_(getpid()), source_(Source::kChildrenFiles) {
+  static const bool kCanListChildren = os::canListChildren();
+  if (kCanListChildren) return;
+  const auto table = os::readProcessTable();
+  source_ = table ? Source::kTable : Source::kNone;
+  if (!table) return;
+  for (const ProcessInfo& process : *table) childrenInTable_[process.ppid].push_back(process.pid);
+}
+
+std::vector<pid_t> Lineage::childrenOf(pid_t pid) {
+  return source_ == Source::kChildrenFiles ? os::listChildren(pid) : childrenInTable_[pid];
+}
+
+std::vector<pid_t> Lineage::ownChildren() {
+  if (source_ != Source::kNone) return childrenOf(self_);
+  // `waitid` tells of any pid whether it is a child, and a pid that is in use is seldom far above the
+  // keeper's. A search that finds nobody widens the next.
+  static pid_t reach = 1 << 15;
+  std::vector<pid_t> children;
+  for (pid_t step = -reach; step <= reach; step++) {
+    const pid_t pid = self_ + step;
+    if (pid > 1 && pid <= kHighestPid && isOwnChild(pid)) children.push_back(pid);
+  }
+  if (children.empty()) reach = std::min(reach * 4, kHighestPid);
+  return children;
+}
+
+std::optional<ProcessInfo> Lineage::describe(pid_t pid) const {
+  return source_ == Source::kNone ? std::nullopt : os::readProcess(pid);
+}
+
+void Lineage::send(pid_t pid, Signal signal) {
+  if (isOwnChild(pid)) {
+    signal.toChild(pid);
+    return;
+  }
+  const os::ProcessHandle handle(pid);
+  // A parent that dies under the check breaks the chain, but then the process has a new parent to try.
+  constexpr int kAttempts = 3;
+  for (int attempt = 0; attempt < kAttempts; attempt++) {
+    if (!descends(pid)) continue;
+    signal.to(handle);
+    return;
+  }
+}
+
+// Follows parents up to the keeper, or to a process that is proven already.
+bool Lineage::descends(pid_t pid) {
+  std::vector<std::pair<pid_t, int64_t>> chain;
+  for (pid_t current = pid;;) {
+    const auto process = describe(current);
+    // A parent younger than its child is a stranger with a reused pid.
+    if (!process || (!chain.empty() && process->startTime > chain.back().second)) return false;
+    chain.emplace_back(current, process->startTime);
+    current = process->ppid;
+    if (current == self_ || isOwnChild(current) || isStillProven(current)) break;
+    if (current <= 1 || chain.size() > kHighestPid) return false;
+  }
+  for (const auto& [member, startTime] : chain) proven_[member] = startTime;
+  return true;
+}
+
+bool Lineage::isStillProven(pid_t pid) const {
+  const auto known = proven_.find(pid);
+  if (known == proven_.end()) return false;
+  const auto process = describe(pid);
+  return process && process->startTime == known->second;
+}
+
+}  // namespace job

@@ -1,0 +1,104 @@
+// job-keeper stands between a host and the root of one job. It starts with the root's descriptors, then its
+// control socket at JOB_KEEPER_FD, and learns all else from the first message there.
+#include <poll.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <tuple>
+
+#include "group_tree.h"
+#include "keeper.h"
+#include "launch.h"
+#include "signals.h"
+#include "subreaper_tree.h"
+
+namespace job {
+namespace {
+
+constexpr int kMisused = 2;
+// Changes whenever a message does, so that a keeper from another release is refused.
+constexpr int kProtocolVersion = 1;
+
+std::optional<std::string> firstMessage(Channel& channel) {
+  for (;; channel.wait(POLLIN, kNever)) {
+    channel.fill();
+    auto message = channel.next();
+    if (message || channel.ended()) return message;
+  }
+}
+
+void answerProbe(Host& host) {
+  const int subreaperError = os::setSubreaper(true) ? 0 : errno;
+  host.tell(Message("ready").add(kProtocolVersion).add(subreaperError).add(os::canSeeProcesses() ? 1 : 0));
+}
+
+// Returns the root's pid, or minus an errno.
+pid_t start(const Plan& plan, Host& host, Witness& witness) {
+  if (plan.mechanism == Mechanism::kSubreaper && !os::setSubreaper(true)) return -errno;
+  os::continueOnParentDeath();
+  // The session's id is the keeper's pid, which lets the host find the job even if the keeper is killed.
+  if (!plan.terminal && setsid() < 0) return -errno;
+  if (plan.terminal) witness.start(host.channel().fd() + 1);
+  const pid_t root = launchRoot(plan, host.channel());
+  // The root has inherited the host's group. The keeper must outlive a kill of it.
+  if (plan.terminal) setpgid(0, 0);
+  return root;
+}
+
+void keep(const Plan& plan, Host& host) {
+  Witness witness;
+  const pid_t root = start(plan, host, witness);
+  if (root < 0) {
+    witness.dismiss();
+    host.tell(Message("failed").add(-root));
+    return;
+  }
+  // The keeper holds open none of the job's pipes, and no directory.
+  for (size_t fd = 0; fd < plan.stdio.size(); fd++) close(static_cast<int>(fd));
+  std::ignore = chdir("/");
+  host.tell(Message("started"));
+  host.flush();
+
+  host.channel().moveDown();  // `pselect` takes only low numbers.
+  catchSignals();
+  if (plan.mechanism == Mechanism::kSubreaper) {
+    SubreaperTree tree(root, !plan.terminal, witness);
+    Keeper(plan, host, tree, witness, root).run();
+  } else {
+    GroupTree tree(root, witness);
+    Keeper(plan, host, tree, witness, root).run();
+  }
+}
+
+int run() {
+  blockAllSignals();
+  const char* named = getenv("JOB_KEEPER_FD");
+  const int socket = parseNumber<int>(named == nullptr ? "" : named).value_or(-1);
+  if (socket <= STDERR_FILENO) {
+    constexpr std::string_view kUsage = "job-keeper is started by spawn-in-job, and is of no use alone.\n";
+    std::ignore = write(STDERR_FILENO, kUsage.data(), kUsage.size());
+    return kMisused;
+  }
+  const bool hasBell = getenv("JOB_KEEPER_BELL") != nullptr;
+  closeFrom(socket + (hasBell ? 2 : 1));
+  Host host{Descriptor(socket), Descriptor(hasBell ? socket + 1 : -1)};
+
+  const auto message = firstMessage(host.channel());
+  if (!message) return EXIT_SUCCESS;
+  Fields fields(*message);
+  if (std::string_view(fields.text()) == "probe") {
+    answerProbe(host);
+  } else if (const auto plan = parsePlan(fields)) {
+    keep(*plan, host);
+  } else {
+    return kMisused;
+  }
+  host.finish();
+  // The host takes the socket's end as the sign to reap, so the kernel closes it, as the last thing.
+  _exit(EXIT_SUCCESS);
+}
+
+}  // namespace
+}  // namespace job
+
+int main() { return job::run(); }

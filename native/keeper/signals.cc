@@ -1,0 +1,73 @@
+#include "signals.h"
+
+#include <sys/select.h>
+
+#include <array>
+#include <csignal>
+
+namespace job {
+namespace {
+
+constexpr std::array kEnding{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+
+volatile sig_atomic_t endingSignalCame = 0;
+
+void onSignal(int number) {
+  if (number != SIGCHLD) endingSignalCame = 1;
+}
+
+// All but the caught ones stay blocked for good, so that only KILL and STOP can get in the keeper's way.
+sigset_t maskWhileAsleep() {
+  sigset_t mask;
+  sigfillset(&mask);
+  sigdelset(&mask, SIGCHLD);
+  for (const int number : kEnding) sigdelset(&mask, number);
+  return mask;
+}
+
+}  // namespace
+
+void blockAllSignals() {
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, nullptr);
+}
+
+void catchSignals() {
+  struct sigaction action {};
+  action.sa_handler = onSignal;
+  action.sa_flags = SA_NOCLDSTOP;
+  sigaction(SIGCHLD, &action, nullptr);
+  for (const int number : kEnding) sigaction(number, &action, nullptr);
+}
+
+bool sleepUntil(Instant deadline, const Channel* host) {
+  fd_set readable;
+  fd_set writable;
+  FD_ZERO(&readable);
+  FD_ZERO(&writable);
+  if (host != nullptr) FD_SET(host->fd(), &readable);
+  if (host != nullptr && host->hasUnsent()) FD_SET(host->fd(), &writable);
+
+  // macOS refuses a timeout of more than three years.
+  constexpr int64_t kLongest = kMicrosPerSecond * 86400 * 365;
+  const int64_t left = deadline == kNever ? 0 : std::clamp<int64_t>(deadline - now(), 0, kLongest);
+  const timespec timeout{left / kMicrosPerSecond, left % kMicrosPerSecond * 1000};
+  const sigset_t mask = maskWhileAsleep();
+  const int end = host == nullptr ? 0 : host->fd() + 1;
+  return pselect(end, &readable, &writable, nullptr, deadline == kNever ? nullptr : &timeout, &mask) > 0;
+}
+
+bool takeEndingSignal(bool evenIfPending) {
+  // `pselect` delivers no signal when a descriptor is ready.
+  if (evenIfPending) {
+    const sigset_t mask = maskWhileAsleep();
+    sigprocmask(SIG_SETMASK, &mask, nullptr);
+    blockAllSignals();
+  }
+  const bool came = endingSignalCame != 0;
+  endingSignalCame = 0;
+  return came;
+}
+
+}  // namespace job

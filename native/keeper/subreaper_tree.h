@@ -1,0 +1,38 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "tree.h"
+#include "witness.h"
+
+namespace job {
+
+// The tree of a keeper that is a subreaper: every orphan becomes its child, so having no child proves the
+// tree gone.
+class SubreaperTree final : public Tree {
+ public:
+  SubreaperTree(pid_t root, bool rootLeadsGroup, Witness& witness)
+      : root_(root), rootLeadsGroup_(rootLeadsGroup), witness_(witness) {}
+
+  News collect() override;
+  Instant nextLook() const override { return sweepAt_; }
+  void stop(int signal) override;
+  void broadcast(int signal) override;
+  void kill() override;
+  std::vector<ProcessInfo> members() override;
+
+ private:
+  // 0 once the root is reaped: only until then can its group id not have been reused.
+  pid_t rootGroup() const { return rootLeadsGroup_ ? root_ : 0; }
+
+  pid_t root_;  // 0 once reaped
+  bool rootLeadsGroup_;
+  Witness& witness_;
+  // Children that have been sent KILL and are not reaped yet.
+  std::unordered_set<pid_t> dying_;
+  bool progressed_ = false;
+  int64_t patienceMs_ = 0;
+  Instant sweepAt_ = kNever;
+};
+
+}  // namespace job

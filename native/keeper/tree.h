@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "../posix/clock.h"
+#include "../posix/os.h"
+
+namespace job {
+
+// How one keeper knows another among its members.
+constexpr std::string_view kKeeperName = "job-keeper";
+
+// The processes of the keeper's job.
+class Tree {
+ public:
+  struct News {
+    // The root's `wait` status, the one time that it is collected.
+    std::optional<int> rootStatus;
+    bool empty = false;
+  };
+
+  Tree() = default;
+  Tree(const Tree&) = delete;
+  Tree& operator=(const Tree&) = delete;
+  virtual ~Tree() = default;
+
+  // Reaps what has exited.
+  virtual News collect() = 0;
+  // When to call `collect` and `kill` again even if no child has changed.
+  virtual Instant nextLook() const = 0;
+
+  // Sends the signal, then CONT, to each member once. A nested job's members get theirs from their own
+  // keeper.
+  virtual void stop(int signal) = 0;
+  // Sends the signal to each member but nested keepers, which would take it as a stop request.
+  virtual void broadcast(int signal) = 0;
+  // Call after each `collect`, until the tree is empty.
+  virtual void kill() = 0;
+
+  // With zombies, whose CPU time nobody has counted yet.
+  virtual std::vector<ProcessInfo> members() = 0;
+};
+
+}  // namespace job

@@ -1,0 +1,63 @@
+#include "witness.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "../posix/os.h"
+#include "launch.h"
+
+namespace job {
+namespace {
+
+constexpr int kAnswerMs = 500;
+
+// Blocked signals stay pending, so the witness only has to look when it is asked, or when its keeper has
+// gone.
+[[noreturn]] void stand(int socket) {
+  dup2(socket, 0);
+  closeFrom(1);
+  char byte = 0;
+  if (chdir("/") != 0 || read(0, &byte, 1) != 0) _exit(1);
+  sigset_t pending;
+  sigpending(&pending);
+  const bool saw =
+      sigismember(&pending, SIGINT) + sigismember(&pending, SIGQUIT) + sigismember(&pending, SIGHUP) > 0;
+  _exit(saw && write(0, &byte, 1) < 0 ? 1 : 0);
+}
+
+}  // namespace
+
+void Witness::start(int lowestFd) {
+  // Without a witness the job is just stopped at once, so failing here is no reason to fail the spawn.
+  const auto pair = os::openSocketPair();
+  if (!pair) return;
+  const pid_t pid = fork();
+  if (pid == 0) stand((*pair)[1].get());
+  if (pid < 0) return;
+  pid_ = pid;
+  socket_.reset(fcntl((*pair)[0].get(), F_DUPFD_CLOEXEC, lowestFd));
+}
+
+bool Witness::sawInterrupt() {
+  if (pid_ == 0) return false;
+  shutdown(socket_.get(), SHUT_WR);
+  pollfd answer{socket_.get(), POLLIN, 0};
+  char byte = 0;
+  const bool saw = poll(&answer, 1, kAnswerMs) > 0 && read(socket_.get(), &byte, 1) == 1;
+  dismiss();
+  return saw;
+}
+
+void Witness::dismiss() {
+  if (pid_ == 0) return;
+  kill(pid_, SIGKILL);
+  waitpid(pid_, nullptr, 0);
+  pid_ = 0;
+  socket_.reset();
+}
+
+}  // namespace job

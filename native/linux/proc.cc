@@ -1,0 +1,89 @@
+// The process table, from /proc.
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cerrno>
+
+#include "../posix/clock.h"
+#include "../posix/directory.h"
+#include "../posix/number.h"
+#include "../posix/os.h"
+#include "proc_text.h"
+
+namespace job::os {
+namespace {
+
+enum class Length { kOneRead, kAny };
+
+std::optional<std::string> readFile(const std::string& path, Length length) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return std::nullopt;
+  std::string text;
+  std::array<char, 4096> chunk;  // NOLINT(*-member-init): `read` fills it
+  for (;;) {
+    const ssize_t count = read(file.get(), chunk.data(), chunk.size());
+    if (count < 0) return std::nullopt;
+    text.append(chunk.data(), static_cast<size_t>(count));
+    if (count == 0 || length == Length::kOneRead) return text;
+  }
+}
+
+std::string folderOf(pid_t pid) { return "/proc/" + std::to_string(pid); }
+
+std::string childrenFile(const std::string& tasks, pid_t thread) {
+  return tasks + std::to_string(thread) + "/children";
+}
+
+std::vector<pid_t> threadsOf(pid_t pid, const std::string& tasks) {
+  // The folder has two links and one more for each thread, which spares most processes the listing.
+  struct stat folder {};
+  if (stat(tasks.c_str(), &folder) == 0 && folder.st_nlink == 3) return {pid};
+  return listNumbers(tasks.c_str()).value_or(std::vector<pid_t>{});
+}
+
+}  // namespace
+
+bool canSeeProcesses() {
+  std::array<char, 16> self{};
+  if (readlink("/proc/self", self.data(), self.size() - 1) < 0) return false;
+  errno = ENOTSUP;
+  return parseNumber<pid_t>(self.data()) == getpid();
+}
+
+std::optional<ProcessInfo> readProcess(pid_t pid) {
+  const auto line = readFile(folderOf(pid) + "/stat", Length::kOneRead);
+  if (!line) return std::nullopt;
+  errno = ESRCH;
+  return parseStat(*line, {kMicrosPerSecond / sysconf(_SC_CLK_TCK), sysconf(_SC_PAGESIZE)});
+}
+
+std::optional<std::vector<ProcessInfo>> readProcessTable() {
+  const auto pids = canSeeProcesses() ? listNumbers("/proc") : std::nullopt;
+  if (!pids) return std::nullopt;
+  std::vector<ProcessInfo> table;
+  for (const pid_t pid : *pids) {
+    if (auto info = readProcess(pid)) {
+      table.push_back(std::move(*info));
+    } else if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) {
+      return std::nullopt;  // A missing row would pass for a process that has gone.
+    }
+  }
+  return table;
+}
+
+bool canListChildren() {
+  return canSeeProcesses() && readFile(childrenFile("/proc/self/task/", getpid()), Length::kOneRead);
+}
+
+std::vector<pid_t> listChildren(pid_t pid) {
+  const std::string tasks = folderOf(pid) + "/task/";
+  std::vector<pid_t> children;
+  // A child is listed under the thread that started it.
+  for (const pid_t thread : threadsOf(pid, tasks)) {
+    if (const auto text = readFile(childrenFile(tasks, thread), Length::kAny)) parseChildren(*text, children);
+  }
+  return children;
+}
+
+}  // namespace job::os

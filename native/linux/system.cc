@@ -1,0 +1,62 @@
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "../posix/os.h"
+
+namespace job::os {
+namespace {
+// Older C libraries lack these. Calls added since Linux 5.1 have one number on x64 and arm64 alike.
+constexpr long kPidfdSendSignal = 424;
+constexpr long kPidfdOpen = 434;
+constexpr long kCloseRange = 436;
+}  // namespace
+
+const int kWaitAll = __WALL;
+
+bool setSubreaper(bool on) { return prctl(PR_SET_CHILD_SUBREAPER, on ? 1UL : 0UL, 0UL, 0UL, 0UL) == 0; }
+
+std::optional<bool> isSubreaper() {
+  int on = 0;
+  if (prctl(PR_GET_CHILD_SUBREAPER, &on, 0UL, 0UL, 0UL) != 0) return std::nullopt;
+  return on != 0;
+}
+
+void continueOnParentDeath() { prctl(PR_SET_PDEATHSIG, static_cast<unsigned long>(SIGCONT), 0UL, 0UL, 0UL); }
+
+ProcessHandle::ProcessHandle(pid_t pid) : pid_(pid), pidfd_(static_cast<int>(syscall(kPidfdOpen, pid, 0))) {
+  if (!pidfd_ && errno == ESRCH) pid_ = 0;
+}
+
+bool ProcessHandle::signal(int number) const {
+  if (pidfd_) {
+    if (syscall(kPidfdSendSignal, pidfd_.get(), number, nullptr, 0) == 0) return true;
+    if (errno == ESRCH) return false;
+    // A sandbox may have refused the call itself.
+  }
+  errno = ESRCH;
+  return pid_ > 0 && kill(pid_, number) == 0;
+}
+
+std::optional<Pair> openPipe() {
+  std::array<int, 2> fds{};
+  if (pipe2(fds.data(), O_CLOEXEC) != 0) return std::nullopt;
+  return Pair{Descriptor(fds[0]), Descriptor(fds[1])};
+}
+
+std::optional<Pair> openSocketPair() {
+  std::array<int, 2> fds{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds.data()) != 0) return std::nullopt;
+  return Pair{Descriptor(fds[0]), Descriptor(fds[1])};
+}
+
+bool closeRange(int first) { return syscall(kCloseRange, first, ~0U, 0) == 0; }
+
+int64_t peakResidentBytes(const rusage& usage) { return int64_t{usage.ru_maxrss} * 1024; }
+
+}  // namespace job::os

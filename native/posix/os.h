@@ -1,0 +1,78 @@
+// What differs between POSIX systems. The build links linux/ or darwin/ behind this header.
+#pragma once
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "descriptor.h"
+
+namespace job {
+
+struct ProcessInfo {
+  pid_t pid = 0;
+  pid_t ppid = 0;
+  pid_t pgid = 0;
+  pid_t sid = 0;
+  char state = '?';
+  int threads = 0;
+  // In a unit of the system's own. With the pid, it tells a process from a later one with that pid.
+  int64_t startTime = 0;
+  std::string name;
+  int64_t residentBytes = 0;
+  int64_t cpuMicros = 0;
+  // Of the children that it has reaped.
+  int64_t reapedCpuMicros = 0;
+
+  // A zombie leader's other threads can still run.
+  bool runs() const { return (state != 'Z' && state != 'X') || threads > 1; }
+};
+
+using Pair = std::array<Descriptor, 2>;
+
+// A function that returns false or nothing leaves the cause in errno.
+namespace os {
+
+// The `waitpid` flag that takes in every kind of child.
+extern const int kWaitAll;
+
+bool setSubreaper(bool on);
+std::optional<bool> isSubreaper();
+// Has the kernel continue this process when its parent dies, where it can.
+void continueOnParentDeath();
+
+// False where the table is hidden, or shows another pid namespace.
+bool canSeeProcesses();
+std::optional<ProcessInfo> readProcess(pid_t pid);
+std::optional<std::vector<ProcessInfo>> readProcessTable();
+// Whether `listChildren` works. It costs the same however many processes the system has.
+bool canListChildren();
+std::vector<pid_t> listChildren(pid_t pid);
+
+// Names one process, even after its pid is reused, where the kernel allows it. Check who the pid is after
+// making the handle: the signal then goes to that process or to none.
+class ProcessHandle {
+ public:
+  explicit ProcessHandle(pid_t pid);
+  bool signal(int number) const;
+
+ private:
+  pid_t pid_;
+  Descriptor pidfd_;
+};
+
+// Both are close-on-exec. A pipe's reading end comes first.
+std::optional<Pair> openPipe();
+std::optional<Pair> openSocketPair();
+// Closes all descriptors from `first` on in one call, where the system has one.
+bool closeRange(int first);
+
+int64_t peakResidentBytes(const rusage& usage);
+
+}  // namespace os
+}  // namespace job

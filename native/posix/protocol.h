@@ -1,0 +1,66 @@
+// The control protocol between a host and its keeper. A frame is a 4-byte little-endian length and a message;
+// a message is a list of text fields, each ended by NUL, and its first field names it. docs/architecture.md
+// lists them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "number.h"
+
+namespace job {
+
+// Well above what any system takes as arguments and environment together.
+constexpr size_t kLongestMessage = size_t{64} << 20;
+
+// Builds a message.
+class Message {
+ public:
+  explicit Message(std::string_view name) { add(name); }
+  Message& add(std::string_view field);
+  Message& add(int64_t field) { return add(std::to_string(field)); }
+  std::string_view text() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
+// Reads a message's fields in order. A missing or malformed one reads as empty or 0, and clears `ok`.
+class Fields {
+ public:
+  explicit Fields(std::string_view message) : rest_(message) {}
+  // Points into the message.
+  const char* text();
+  template <typename Integer = int64_t>
+  Integer number() {
+    const auto value = parseNumber<Integer>(text());
+    ok_ = ok_ && value.has_value();
+    return value.value_or(0);
+  }
+  bool atEnd() const { return rest_.empty(); }
+  bool ok() const { return ok_; }
+
+ private:
+  std::string_view rest_;
+  bool ok_ = true;
+};
+
+void appendFrame(std::string& out, std::string_view message);
+
+// Cuts a byte stream into messages.
+class FrameReader {
+ public:
+  void append(std::string_view bytes);
+  std::optional<std::string> next();
+  // A length was out of bounds, so nothing after it can be trusted.
+  bool broken() const { return broken_; }
+
+ private:
+  std::string buffer_;
+  size_t consumed_ = 0;
+  bool broken_ = false;
+};
+
+}  // namespace job
