@@ -30,7 +30,7 @@ const SHARED = Symbol.for('spawn-in-job.host-cleanup');
  * withdraws it. Signals reach only the main thread, so in a worker it runs on the worker's `'exit'` alone.
  */
 export function cleanUpWithHost(cleanup: HostCleanup, options: HostCleanupOptions = {}): () => void {
-  const shared = ((process as { [SHARED]?: Shared })[SHARED] ??= { entries: new Set() });
+  const shared = sharedState();
   const entry = { cleanup, evenIfHandled: options.evenIfHandled ?? false };
   shared.entries.add(entry);
   shared.stopListening ??= listen(shared);
@@ -39,11 +39,16 @@ export function cleanUpWithHost(cleanup: HostCleanup, options: HostCleanupOption
   };
 }
 
-/** Ends the host as `signal` would have. The caller has removed the listeners for it. */
+/** Runs what is registered, and ends the host as `signal` would have. While others listen for it, by exit code. */
 export function endBySignal(signal: NodeJS.Signals): never {
+  cleanUpForGood(sharedState(), signal);
   // Windows cannot raise a signal, and the kernel shields a container's first process from its own.
   if (process.platform !== 'win32') process.kill(process.pid, signal);
   return process.exit(128 + constants.signals[signal]);
+}
+
+function sharedState(): Shared {
+  return ((process as { [SHARED]?: Shared })[SHARED] ??= { entries: new Set() });
 }
 
 function listen(shared: Shared): () => void {
@@ -62,17 +67,18 @@ function listen(shared: Shared): () => void {
 }
 
 function onSignal(shared: Shared, signal: NodeJS.Signals): void {
-  const entries = [...shared.entries];
   if (process.listenerCount(signal) > 1 + signalExitListeners()) {
-    return run(
-      entries.filter((entry) => entry.evenIfHandled),
-      signal,
-    );
+    const eager = [...shared.entries].filter((entry) => entry.evenIfHandled);
+    return run(eager, signal);
   }
-  run(entries, signal);
+  cleanUpForGood(shared, signal);
+  if (process.listenerCount(signal) === 0) endBySignal(signal);
+}
+
+function cleanUpForGood(shared: Shared, signal: NodeJS.Signals): void {
+  run([...shared.entries], signal);
   shared.entries.clear();
   shared.stopListening?.();
-  if (process.listenerCount(signal) === 0) endBySignal(signal);
 }
 
 /**
