@@ -1,0 +1,7 @@
+export { createSpawnChannelFactory } from './channel';
+export type { AcpChannel, ChannelFactory, SpawnChannelFactoryOptions } from './channel';
+export { ProcessRegistry } from './registry';
+export type { AttachOptions, ProcessRegistryOptions, ProcessReservation } from './registry';
+export { installShutdownHandlers } from './shutdown';
+export type { ShutdownHandlerOptions } from './shutdown';
+export type { ProcessExit, TrackedProcess } from './tracked';

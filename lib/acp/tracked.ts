@@ -1,0 +1,111 @@
+import { hasExited } from '../backends/plain-spawn';
+import { codedError, type CodedError } from '../errors';
+import type { Job, JobReport } from '../job/types';
+import { endInput, unconfirmedError } from '../server/process';
+import { settlesWithin } from '../server/wait';
+
+export interface ProcessExit {
+  exitCode: number | null;
+  signalCode: NodeJS.Signals | null;
+}
+
+/** A child in a registry. */
+export interface TrackedProcess {
+  /** The root alone, never delayed by clean-up. Undefined if it never spawned. Never rejects. */
+  readonly exited: Promise<ProcessExit | undefined>;
+  /** The registry counts this child no longer. Never rejects. */
+  readonly registryReleased: Promise<void>;
+  /** TERM, the grace, KILL. Rejects with `ERR_CLEANUP_UNCONFIRMED`, or with `ERR_UNCLEAN_EXIT` once the tree is gone. */
+  terminate(): Promise<void>;
+  /** Sends KILL before it returns. */
+  killSync(): void;
+}
+
+export interface Teardown {
+  readonly eofGraceMs: number;
+  readonly graceMs: number;
+  readonly deadlineMs: number;
+  readonly acceptStopSignal: boolean;
+}
+
+/** The end of the deadline that waiting for EOF may not use up: it is for seeing KILL take effect. */
+const CONFIRM_RESERVE_MS = 1000;
+/** How far our clocks run behind the job's, so that the job normally decides. */
+const BACKSTOP_LAG_MS = 250;
+
+/** Ends `job` by the registry's rules. `onRelease` is called once, before anybody hears that the teardown is over. */
+export function track(job: Job, teardown: Teardown, onRelease: () => void): TrackedProcess {
+  let release!: () => void;
+  const registryReleased = new Promise<void>((resolve) => (release = resolve)).then(onRelease);
+  const exited = job.exited.then(({ exitCode, signalCode }) =>
+    job.pid === undefined ? undefined : { exitCode, signalCode },
+  );
+  void job.ended.then(release);
+
+  async function terminate(): Promise<void> {
+    try {
+      await tearDown(job, teardown);
+    } finally {
+      release();
+      await registryReleased;
+    }
+  }
+
+  let terminating: Promise<void> | undefined;
+  return {
+    exited,
+    registryReleased,
+    terminate: () => (terminating ??= terminate()),
+    killSync: () => job.killSync(),
+  };
+}
+
+async function tearDown(job: Job, teardown: Teardown): Promise<void> {
+  const ranAtFirst = job.pid !== undefined && !hasExited(job.child);
+  const reserveMs = Math.min(CONFIRM_RESERVE_MS, teardown.deadlineMs - teardown.graceMs);
+  const usableMs = teardown.deadlineMs - reserveMs;
+  const waitsForEof = ranAtFirst && teardown.eofGraceMs > 0;
+  let spentMs = 0;
+  if (waitsForEof) {
+    const startedAt = performance.now();
+    await endInput(job, Math.min(teardown.eofGraceMs, usableMs));
+    spentMs = Math.min(performance.now() - startedAt, usableMs);
+  }
+  const graceMs = Math.min(teardown.graceMs, Math.floor(usableMs - spentMs));
+  const report = await endWithin(job, graceMs, Math.floor(teardown.deadlineMs - spentMs - graceMs));
+
+  if (report.cleanup === 'unconfirmed') throw Object.assign(unconfirmedError(job, report), { report });
+  // A root that had gone before anybody asked is a matter for `exited`, not a failed shutdown.
+  const wasAsked = ranAtFirst && (waitsForEof || report.reason !== 'exit');
+  if (wasAsked && !isClean(report, teardown)) throw uncleanError(job, report);
+}
+
+/** A job that was already stopping keeps its own clocks, which may run past our deadline. */
+async function endWithin(job: Job, graceMs: number, confirmMs: number): Promise<JobReport> {
+  const ended = job.terminate({ graceMs, confirmMs });
+  if (await settlesWithin(ended, graceMs + BACKSTOP_LAG_MS)) return ended;
+  if (await settlesWithin(job.kill(), confirmMs)) return ended;
+  const unconfirmedBecause = `the tree was not gone ${confirmMs} ms after KILL`;
+  throw unconfirmedError(job, { survivors: job.members(), unconfirmedBecause });
+}
+
+function isClean({ exitCode, signalCode, reason }: JobReport, { acceptStopSignal }: Teardown): boolean {
+  if (exitCode === 0) return true;
+  if (reason === 'exit') return false;
+  // Windows has no stop request that a process could have answered.
+  if (process.platform === 'win32') return true;
+  return acceptStopSignal && (signalCode === 'SIGTERM' || exitCode === 143);
+}
+
+function uncleanError({ pid, mechanism }: Job, report: JobReport): CodedError {
+  const { exitCode, signalCode, escalated } = report;
+  const how = signalCode === null ? `exited with code ${exitCode}` : `was ended by ${signalCode}`;
+  const message = `Process ${pid} ${how}${escalated ? ' after the grace ran out' : ''}; its clean-up is complete`;
+  return Object.assign(codedError('ERR_UNCLEAN_EXIT', message), {
+    pid,
+    mechanism,
+    exitCode,
+    signalCode,
+    report,
+  });
+}

@@ -1,0 +1,2 @@
+export { JobStdioClientTransport } from './transport';
+export type { JobTransportOptions } from './transport';

@@ -1,0 +1,63 @@
+// What ACP agents and MCP servers share: both are programs that speak a protocol on stdin and stdout.
+import { codedError, errorCode, errorMessage, type CodedError } from '../errors';
+import { spawnInJob } from '../job/spawn';
+import type { Job, JobOptions, JobReport } from '../job/types';
+import { settlesWithin } from './wait';
+
+/** How long a process that escaped a weaker mechanism, or a reader that has stalled, may keep the pipes open. */
+const PIPE_CLOSE_MS = 1000;
+
+interface CrossSpawn {
+  _parse(
+    command: string,
+    args: readonly string[],
+    options: JobOptions,
+  ): { command: string; args: string[]; options: JobOptions; file: string | undefined };
+}
+
+/** Starts a server. On Windows most are npm's `.cmd` shims, which only cmd.exe can run. */
+export function spawnServer(command: string, args: readonly string[], options: JobOptions): Job {
+  if (process.platform === 'win32') {
+    const shim = (require('cross-spawn') as CrossSpawn)._parse(command, args, options);
+    // cmd.exe would turn a missing command into exit code 1, where ENOENT names the cause.
+    if (shim.file) return spawnInJob(shim.command, shim.args, shim.options);
+  }
+  return spawnInJob(command, args, options);
+}
+
+/** Asks the root to exit by ending its input, and gives it `waitMs` to do so. */
+export async function endInput(job: Job, waitMs: number): Promise<void> {
+  // This mechanism finds other groups only through a living root, and remembers the ones that it has seen.
+  if (job.mechanism === 'process-group') job.members();
+  job.child.stdin?.end();
+  await settlesWithin(job.exited, waitMs);
+}
+
+/** Resolves once the tree has ended and its pipes are closed, if need be by force. */
+export async function pipesClosed(job: Job): Promise<JobReport> {
+  const report = await job.ended;
+  if (!(await settlesWithin(job.closed, PIPE_CLOSE_MS))) {
+    for (const stream of job.child.stdio ?? []) stream?.destroy();
+  }
+  return report;
+}
+
+/** Something of `job` may still run. */
+export function unconfirmedError(
+  { pid, mechanism }: Job,
+  { survivors, unconfirmedBecause }: Pick<JobReport, 'survivors' | 'unconfirmedBecause'>,
+): CodedError {
+  const names = survivors.slice(0, 20).map((member) => `${member.name} (${member.pid})`);
+  if (survivors.length > names.length) names.push(`${survivors.length - names.length} more`);
+  const message =
+    `The clean-up of process ${pid} with '${mechanism}' is unconfirmed: ${unconfirmedBecause}. ` +
+    `Survivors: ${names.join(', ') || 'none seen'}`;
+  return Object.assign(codedError('ERR_CLEANUP_UNCONFIRMED', message), { pid, mechanism, survivors });
+}
+
+/** What to throw when loading an optional peer dependency failed with `cause`. */
+export function peerError(name: string, cause: unknown): unknown {
+  const missing = errorCode(cause)?.endsWith('MODULE_NOT_FOUND') && errorMessage(cause).includes(`'${name}`);
+  if (!missing) return cause;
+  return codedError('ERR_MISSING_PEER', `${name} is needed for this. Run: npm install ${name}`, { cause });
+}
