@@ -3,7 +3,6 @@
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <csignal>
 
 namespace job {
@@ -19,19 +18,19 @@ bool anyRuns(const std::vector<ProcessInfo>& members) {
 
 bool isKeeper(const ProcessInfo& process) { return process.name == kKeeperName; }
 
-// Moves the keepers of nested jobs out of `members`, and drops what they keep. Parents come before their
+// Moves the keepers of nested jobs, and all that they keep, out of `members`. Parents come before their
 // children.
-std::vector<ProcessInfo> takeNestedKeepers(std::vector<ProcessInfo>& members) {
-  std::vector<ProcessInfo> keepers;
+std::vector<ProcessInfo> takeNestedJobs(std::vector<ProcessInfo>& members) {
+  std::vector<ProcessInfo> nested;
   std::vector<ProcessInfo> others;
-  std::unordered_set<pid_t> nested;
+  std::unordered_set<pid_t> pids;
   for (const ProcessInfo& member : members) {
-    const bool kept = nested.count(member.ppid) > 0 || nested.count(member.sid) > 0;
-    if (kept || isKeeper(member)) nested.insert(member.pid);
-    if (!kept) (isKeeper(member) ? keepers : others).push_back(member);
+    const bool inside = isKeeper(member) || pids.count(member.ppid) > 0 || pids.count(member.sid) > 0;
+    if (inside) pids.insert(member.pid);
+    (inside ? nested : others).push_back(member);
   }
   members = std::move(others);
-  return keepers;
+  return nested;
 }
 
 }  // namespace
@@ -41,30 +40,24 @@ GroupTree::GroupTree(pid_t root, Witness& witness)
 
 Tree::News GroupTree::collect() {
   News news;
-  int status = 0;
-  if (!rootReaped_ && waitpid(root_, &status, WNOHANG) == root_) {
-    rootReaped_ = true;
-    news.rootStatus = status;
+  siginfo_t exit{};
+  // The root stays unreaped until the end, so that its group id cannot be reused.
+  if (!rootExited_ && waitid(P_PID, static_cast<id_t>(root_), &exit, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+      exit.si_pid == root_ &&
+      (exit.si_code == CLD_EXITED || exit.si_code == CLD_KILLED || exit.si_code == CLD_DUMPED)) {
+    rootExited_ = true;
+    news.rootExit = exit.si_code == CLD_EXITED ? Exit{exit.si_status, 0} : Exit{0, exit.si_status};
     witness_.dismiss();
     lookingSince_ = now();
   }
   // Only the root's exit is an event. The others must be looked for.
-  if (rootReaped_) {
-    news.empty = looksEmpty();
+  if (rootExited_) {
+    const auto members = snapshot();
+    news.empty = members && !anyRuns(*members);
+    if (news.empty) waitpid(root_, nullptr, 0);
     lookLater();
   }
   return news;
-}
-
-bool GroupTree::looksEmpty() {
-  const auto seenEmpty = [this] {
-    const auto members = snapshot();
-    return members && !anyRuns(*members);
-  };
-  if (!seenEmpty()) return false;
-  // A table is not read in one instant, so it can miss a member that forks and exits. Anything but ESRCH
-  // (macOS says EPERM for a group of zombies) calls for a second look.
-  return (killpg(root_, 0) != 0 && errno == ESRCH) || seenEmpty();
 }
 
 std::optional<GroupTree::Members> GroupTree::snapshot() {
@@ -75,8 +68,7 @@ std::optional<GroupTree::Members> GroupTree::snapshot() {
                    [](const ProcessInfo& a, const ProcessInfo& b) { return a.startTime < b.startTime; });
   const auto isKnown = [this](const ProcessInfo& process) {
     const auto known = startTimes_.find(process.pid);
-    return (known != startTimes_.end() && known->second == process.startTime) ||
-           (!rootReaped_ && process.pid == root_);
+    return (known != startTimes_.end() && known->second == process.startTime) || process.pid == root_;
   };
 
   const pid_t self = getpid();
@@ -112,33 +104,46 @@ std::optional<GroupTree::Members> GroupTree::snapshot() {
   return members;
 }
 
-void GroupTree::send(const Members& members, Signal signal) const {
-  std::unordered_set<pid_t> groups;
+void GroupTree::send(const Members& members, Signal signal, const Members& spared) const {
+  std::unordered_set<pid_t> shared;
+  for (const ProcessInfo& process : spared) shared.insert(process.pgid);
+  const bool toRootGroup = hostSession_ == 0 && shared.count(root_) == 0;
+
+  std::unordered_set<pid_t> reached;
   for (const ProcessInfo& member : members) {
-    if (!member.runs() || groups.count(member.pgid) > 0) continue;
+    if (!member.runs() || reached.count(member.pgid) > 0 || (toRootGroup && member.pgid == root_)) continue;
     const os::ProcessHandle handle(member.pid);
     const auto current = os::readProcess(member.pid);
     if (!current || current->startTime != member.startTime) continue;
-    if (sessions_.count(current->sid) == 0 || current->pgid <= 1 || current->pgid == getpid()) {
+    const pid_t group = current->pgid;
+    if (sessions_.count(current->sid) == 0 || group == getpid() || shared.count(group) > 0) {
       signal.to(handle);
-    } else if (groups.insert(current->pgid).second && current->pgid != root_) {
-      signal.toGroup(current->pgid);
+    } else if (reached.insert(group).second) {
+      signal.toGroup(group);
     }
   }
   // The root's group goes last: until then its members are the evidence for the others.
-  if (groups.count(root_) > 0 || (!rootReaped_ && hostSession_ == 0)) signal.toGroup(root_);
-  if (!rootReaped_ && members.empty() && hostSession_ != 0) signal.toChild(root_);
+  if (toRootGroup) {
+    signal.toGroup(root_);
+  } else if (members.empty()) {
+    signal.toChild(root_);
+  }
 }
 
 void GroupTree::stop(int signal) {
-  Members all = members();
-  if (signal != SIGKILL) {
-    for (const ProcessInfo& keeper : takeNestedKeepers(all)) {
-      signalIfSame(keeper.pid, keeper.startTime, {SIGTERM, true});
-    }
+  Members own = members();
+  // KILL leaves a nested job no grace to keep.
+  const Members nested = signal == SIGKILL ? Members{} : takeNestedJobs(own);
+  for (const ProcessInfo& process : nested) {
+    const auto isParent = [&process](const ProcessInfo& other) { return other.pid == process.ppid; };
+    const bool outermost = isKeeper(process) && std::none_of(nested.begin(), nested.end(), isParent);
+    if (outermost) signalIfSame(process.pid, process.startTime, {SIGTERM, true});
   }
-  send(all, {signal, true});
-  if (rootReaped_) lookSoon();
+  // A group with a stopped member is sent HUP when the root's death orphans it, before TERM can be handled.
+  const auto isStopped = [](const ProcessInfo& member) { return member.state == 'T'; };
+  if (std::any_of(own.begin(), own.end(), isStopped)) send(own, {SIGCONT}, nested);
+  send(own, {signal, true}, nested);
+  if (rootExited_) lookSoon();
 }
 
 void GroupTree::broadcast(int signal) {

@@ -27,13 +27,13 @@ class GroupTree final : public Tree {
   using Members = std::vector<ProcessInfo>;
 
   std::optional<Members> snapshot();
-  bool looksEmpty();
-  void send(const Members& members, Signal signal) const;
+  // By whole groups, except those that hold one of `spared`.
+  void send(const Members& members, Signal signal, const Members& spared = {}) const;
   void lookSoon();
   void lookLater();
 
   const pid_t root_;
-  bool rootReaped_ = false;
+  bool rootExited_ = false;
   Witness& witness_;
   // Shared with strangers, so never the job's; 0 unless the job is on a terminal.
   pid_t hostSession_;

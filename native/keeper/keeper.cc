@@ -1,7 +1,5 @@
 #include "keeper.h"
 
-#include <sys/wait.h>
-
 #include <csignal>
 
 #include "signals.h"
@@ -34,18 +32,16 @@ void Keeper::run() {
 
 void Keeper::collect() {
   const Tree::News news = tree_.collect();
-  if (news.rootStatus) onRootExit(*news.rootStatus, !news.empty);
+  if (news.rootExit) onRootExit(*news.rootExit, !news.empty);
   if (news.empty) {
     host_.tellMembers("gone", {});
     phase_ = Phase::kDone;
   }
 }
 
-void Keeper::onRootExit(int status, bool othersRemain) {
+void Keeper::onRootExit(Tree::Exit exit, bool othersRemain) {
   root_ = 0;
-  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  host_.tell(
-      Message("exit").add(signal == 0 ? WEXITSTATUS(status) : 0).add(signal).add(othersRemain ? 1 : 0));
+  host_.tell(Message("exit").add(exit.code).add(exit.signal).add(othersRemain ? 1 : 0));
   if (!othersRemain) return;
   if (phase_ == Phase::kInterrupted) return stop(plan_.graceMs);
   if (phase_ != Phase::kRunning) return;

@@ -21,7 +21,7 @@ class Keeper {
   enum class Phase { kRunning, kInterrupted, kStopping, kKilling, kDone };
 
   void collect();
-  void onRootExit(int status, bool othersRemain);
+  void onRootExit(Tree::Exit exit, bool othersRemain);
   void onDeadline();
   void serveHost();
   void obey(Fields command);
@@ -35,7 +35,7 @@ class Keeper {
   Host& host_;
   Tree& tree_;
   Witness& witness_;
-  pid_t root_;  // 0 once reaped
+  pid_t root_;  // 0 once it has exited
   Phase phase_ = Phase::kRunning;
   bool hostGone_ = false;
   // The one clock of the current phase.

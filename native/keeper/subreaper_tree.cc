@@ -32,7 +32,7 @@ Tree::News SubreaperTree::collect() {
     if (pid == witness_.pid()) witness_.forget();
     if (pid == root_) {
       root_ = 0;
-      news.rootStatus = status;
+      news.rootExit = WIFSIGNALED(status) ? Exit{0, WTERMSIG(status)} : Exit{WEXITSTATUS(status), 0};
       witness_.dismiss();
     }
   }

@@ -15,9 +15,13 @@ constexpr std::string_view kKeeperName = "job-keeper";
 // The processes of the keeper's job.
 class Tree {
  public:
+  struct Exit {
+    int code;
+    int signal;  // 0 after a normal exit
+  };
   struct News {
-    // The root's `wait` status, the one time that it is collected.
-    std::optional<int> rootStatus;
+    // Only the one time that it is first seen.
+    std::optional<Exit> rootExit;
     bool empty = false;
   };
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cerrno>
+#include <unordered_set>
 
 #include "../posix/clock.h"
 #include "../posix/directory.h"
@@ -59,15 +60,25 @@ std::optional<ProcessInfo> readProcess(pid_t pid) {
 }
 
 std::optional<std::vector<ProcessInfo>> readProcessTable() {
-  const auto pids = canSeeProcesses() ? listNumbers("/proc") : std::nullopt;
-  if (!pids) return std::nullopt;
+  if (!canSeeProcesses()) return std::nullopt;
   std::vector<ProcessInfo> table;
-  for (const pid_t pid : *pids) {
-    if (auto info = readProcess(pid)) {
-      table.push_back(std::move(*info));
-    } else if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) {
-      return std::nullopt;  // A missing row would pass for a process that has gone.
+  std::unordered_set<pid_t> listed;
+  // A process that forks and exits between the listing and the reading would leave no trace of its child, so
+  // the folder is listed until it shows nobody new.
+  constexpr int kRounds = 32;
+  for (int round = 0; round < kRounds; round++) {
+    const auto pids = listNumbers("/proc");
+    if (!pids) return std::nullopt;
+    const size_t before = listed.size();
+    for (const pid_t pid : *pids) {
+      if (!listed.insert(pid).second) continue;
+      if (auto info = readProcess(pid)) {
+        table.push_back(std::move(*info));
+      } else if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) {
+        return std::nullopt;  // A missing row would pass for a process that has gone.
+      }
     }
+    if (listed.size() == before) break;
   }
   return table;
 }
