@@ -1,0 +1,106 @@
+const { HUGE_MS, LINUX, WINDOWS, describeIf } = require('../support/platform');
+const { isRunning, waitUntil, waitUntilGone } = require('../support/processes');
+const { openWitness, shapesProgram } = require('../support/shapes');
+const { blockUntil, cleanUpLater, eachMechanism, expectGone } = require('./harness');
+
+// `size` is how many pids it prints. `strays`: only ancestry ties it to the job. `lost`: nothing does.
+const SHAPES = [
+  { what: 'a grandchild', args: ['group'], size: 2 },
+  { what: 'one that ignores TERM', args: ['stubborn'], size: 2 },
+  { what: 'one in its own group', args: ['groups'], size: 2, leavesGroup: true },
+  { what: 'one in its own session', args: ['sessions'], size: 2, strays: true },
+  { what: 'a double-forked daemon', args: ['daemon'], size: 2, lost: true },
+  { what: 'a chain 100 deep', args: ['chain', '100'], size: 101, strays: true },
+  { what: 'a stopped process', args: ['stopped'], size: 2 },
+  { what: 'a process that keeps respawning', args: ['respawner'], size: 2 },
+  { what: 'a process that keeps changing its pid', args: ['hopper'], size: 2 },
+  ...(LINUX ? [{ what: 'a zombie leader with a running thread', args: ['threads'], size: 2 }] : []),
+];
+
+const ENDINGS = [
+  { how: 'terminate()', reason: 'terminate', end: (job) => job.terminate() },
+  { how: 'kill()', reason: 'kill', end: (job) => job.kill() },
+  { how: 'killSync()', reason: 'kill', end: (job) => job.killSync() },
+  { how: 'an abort', reason: 'abort', end: (job, controller) => controller.abort() },
+  { how: "the root's own exit", reason: 'exit', end: (job) => job.child.stdin.write('x') },
+];
+
+describeIf(!WINDOWS)('hard shapes', () => {
+  eachMechanism(({ mechanism, promises, start }) => {
+    let witness;
+    beforeEach(() => (witness = openWitness()));
+    afterEach(() => witness.close());
+
+    for (const shape of SHAPES) {
+      for (const { how, reason, end } of ENDINGS) {
+        const strays = shape.strays || (shape.leavesGroup && mechanism === 'process-group');
+        const escapes = !promises.daemons && (shape.lost || (strays && reason === 'exit'));
+        const name = escapes
+          ? `${shape.what} outlives ${how}, and nothing is called proven`
+          : `${how} ends ${shape.what}`;
+        test(`${name}`, async () => {
+          const controller = new AbortController();
+          const options = { env: witness.env, graceMs: 30, confirmMs: HUGE_MS, signal: controller.signal };
+          const { job, output, pids } = start(shapesProgram(), shape.args, options);
+          const all = await pids(shape.size);
+          await output.match(/^ready$/m);
+          expect(witness.isHeld()).toBe(true);
+
+          end(job, controller);
+          const report = await job.ended;
+
+          expect(witness.isHeld()).toBe(Boolean(escapes));
+          if (!escapes) expectGone(all);
+          expect(report).toMatchObject({ reason, cleanup: promises.gone, survivors: [] });
+        });
+      }
+    }
+
+    test.each(SHAPES.filter((shape) => promises.daemons || !shape.lost))(
+      'a timeout ends $what',
+      async (shape) => {
+        // On a busy machine the timeout can come before the shape is complete; a longer one is tried then.
+        for (let timeoutMs = 100; ; timeoutMs *= 3) {
+          const { job, output } = start(shapesProgram(), shape.args, {
+            env: witness.env,
+            graceMs: 30,
+            timeoutMs,
+          });
+          const report = await job.ended;
+          if (!/^ready$/m.test(output.text)) {
+            cleanUpLater(output.text.match(/\d+/g)?.map(Number).filter(isRunning) ?? []);
+            witness.close();
+            witness = openWitness();
+            continue;
+          }
+          expect(report).toMatchObject({ reason: 'timeout', cleanup: promises.gone });
+          await waitUntil(() => !witness.isHeld());
+          return;
+        }
+      },
+    );
+  });
+});
+
+describe('trees of Node processes', () => {
+  eachMechanism(({ promises, tree }) => {
+    const kinds = ['plain', 'stubborn', 'detached', ...(promises.daemons ? ['daemon'] : [])];
+
+    test.each(['terminate', 'kill'])('%s() ends every kind of descendant', async (method) => {
+      const { job, pids } = tree(kinds, { graceMs: 50, confirmMs: HUGE_MS });
+      const all = await pids(kinds.length + 1);
+      expect(all.filter(isRunning)).toEqual(all);
+      expect(await job[method]()).toMatchObject({ reason: method, cleanup: promises.gone, survivors: [] });
+      if (promises.gone === 'observed' && WINDOWS) await waitUntilGone(all);
+      expectGone(all);
+    });
+
+    test('killSync() needs no further turn of the event loop', async () => {
+      const { job, pids } = tree(kinds);
+      const [, ...descendants] = await pids(kinds.length + 1);
+      job.killSync();
+      blockUntil(() => !descendants.some(isRunning));
+      expectGone(descendants);
+    });
+  });
+});

@@ -1,0 +1,108 @@
+// What a keeper looks like from outside, and what happens when its job turns on it.
+const fs = require('node:fs');
+const { setTimeout: delay } = require('node:timers/promises');
+const { HUGE_MS, LINUX, testIf } = require('../support/platform');
+const { statOf, waitUntil } = require('../support/processes');
+const { scratchFolder } = require('../support/scratch');
+const { shapesProgram } = require('../support/shapes');
+const { eachMechanism, expectGone } = require('./harness');
+
+eachMechanism(
+  ({ promises, start, sh }) => {
+    testIf(LINUX)(
+      'it shows nothing of the command, and holds neither its pipes nor its directory',
+      async () => {
+        const { job } = start('/bin/sleep', ['50'], {
+          cwd: scratchFolder(),
+          env: { LD_PRELOAD: '/no/such.so' },
+        });
+        const keeper = statOf(job.pid).ppid;
+        await waitUntil(() => statOf(keeper).state === 'S');
+        expect(statOf(keeper)).toMatchObject({ ppid: process.pid, pgid: keeper });
+        expect(statOf(job.pid).pgid).toBe(job.pid);
+        expect(fs.readFileSync(`/proc/${keeper}/cmdline`, 'utf8')).toBe('job-keeper\0');
+        expect(fs.readFileSync(`/proc/${keeper}/environ`, 'utf8')).not.toMatch(/LD_PRELOAD/);
+        expect(fs.readlinkSync(`/proc/${keeper}/cwd`)).toBe('/');
+        expect(fs.readdirSync(`/proc/${keeper}/fd`)).toHaveLength(1);
+      },
+    );
+
+    testIf(LINUX)('it does not wake while the job is idle', async () => {
+      const { job } = start('sleep', ['50'], { timeoutMs: HUGE_MS });
+      const keeper = statOf(job.pid).ppid;
+      await waitUntil(() => statOf(keeper).state === 'S');
+      const wakeUps = () => fs.readFileSync(`/proc/${keeper}/status`, 'utf8').match(/^voluntary_ctxt.*/m)[0];
+      const before = wakeUps();
+      await delay(300);
+      expect(wakeUps()).toBe(before);
+    });
+
+    test('a job that stops its keeper still has its exit reported', async () => {
+      const { job, pids } = sh('sleep 50 & echo pid $!; kill -STOP $PPID; exit 5', { graceMs: 50 });
+      const all = await pids(1);
+      expect(await job.ended).toMatchObject({ exitCode: 5, reason: 'exit', cleanup: promises.gone });
+      expectGone(all);
+    });
+
+    test('a job that keeps stopping its keeper is ended all the same', async () => {
+      const script =
+        'trap "" TERM; echo pid $$; i=0; while [ $((i+=1)) -lt 3000000 ]; do kill -STOP $PPID; done';
+      const { job, pids } = sh(script, { graceMs: 50, confirmMs: 300 });
+      const all = await pids(1);
+      const report = await job.terminate();
+      expectGone(all);
+      expect(report).toMatchObject({ reason: 'terminate', survivors: [] });
+    });
+
+    test.each(['TERM', 'INT', 'HUP'])('%s sent to the keeper stops the job', async (name) => {
+      const { job } = sh(`kill -${name} $PPID; exec sleep 50`, { graceMs: HUGE_MS });
+      expect(await job.ended).toMatchObject({
+        reason: 'terminate',
+        signalCode: 'SIGTERM',
+        cleanup: promises.gone,
+      });
+    });
+
+    test('if the keeper is killed, the host ends what it can prove and claims nothing', async () => {
+      const { job, pids } = sh(`${shapesProgram()} sessions 2 </dev/null & read go; kill -KILL $PPID; wait`);
+      const all = await pids(3);
+      const events = [];
+      for (const name of ['exit', 'error', 'close']) job.child.on(name, () => events.push(name));
+      job.child.stdin.write('go\n');
+      const report = await job.closed;
+      expect(report).toMatchObject({
+        reason: 'keeper-lost',
+        cleanup: 'unconfirmed',
+        exitCode: null,
+        signalCode: null,
+      });
+      expect(await job.exited).toMatchObject({ exitCode: null, error: { code: 'ERR_EXIT_UNSEEN' } });
+      expect(report.unconfirmedBecause).toMatch(/keeper/);
+      expect(events).toEqual(['error', 'close']);
+      await waitUntil(() => !job.isAlive());
+      expectGone([job.pid, ...all]);
+    });
+
+    for (const options of [{}, { stdio: ['pipe', 'pipe', 'pipe', 'ipc'] }]) {
+      test(`a root whose first act is to kill its keeper is still found (${JSON.stringify(options)})`, async () => {
+        for (let round = 0; round < 10; round++) {
+          const { job } = sh('kill -KILL $PPID; exec sleep 50', options);
+          expect(job.pid).toBeGreaterThan(0);
+          expect((await job.closed).reason).toBe('keeper-lost');
+          expectGone([job.pid]);
+        }
+      });
+    }
+
+    testIf(LINUX && promises.daemons)(
+      'a daemon that outlives a lost keeper does not hold closed for ever',
+      async () => {
+        const { job, pids } = sh(`(setsid sh -c 'echo pid $$; exec sleep 50' &); read go; kill -KILL $PPID`);
+        await pids(1);
+        job.child.stdin.write('go\n');
+        expect((await job.closed).cleanup).toBe('unconfirmed');
+      },
+    );
+  },
+  (promises) => promises.keeper,
+);

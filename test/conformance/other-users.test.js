@@ -1,0 +1,73 @@
+// Only root can make another user's process.
+const { spawnSync } = require('node:child_process');
+const { inHost } = require('../support/host');
+const { LINUX, describeIf, testIf } = require('../support/platform');
+const { isRunning } = require('../support/processes');
+const { cleanUpLater, eachMechanism } = require('./harness');
+
+const NOBODY = 65534;
+// Root without this capability may signal only its own processes.
+const WITHOUT_KILL = ['setpriv', '--bounding-set=-kill'];
+const canDropKill = LINUX && spawnSync(WITHOUT_KILL[0], [...WITHOUT_KILL.slice(1), 'true']).status === 0;
+
+describeIf(process.getuid?.() === 0)('as root', () => {
+  eachMechanism(({ mechanism, promises, sh }) => {
+    test('uid and gid apply to the root, which is still contained', async () => {
+      const { job, output } = sh('sleep 50 & echo $(id -u) $(id -G)', {
+        uid: NOBODY,
+        gid: NOBODY,
+        cwd: '/',
+        graceMs: 50,
+      });
+      expect((await job.closed).cleanup).toBe(promises.gone);
+      expect(output.text).toBe(`${NOBODY} ${NOBODY}\n`);
+    });
+
+    testIf(canDropKill)('a member that may not be signalled is reported, and shields no child', async () => {
+      const untouchable = `exec setpriv --reuid=${NOBODY} sh -c 'echo pid $$; exec sleep 50'`;
+      const script = `(sh -c 'echo pid $$; exec setsid sleep 50' & sleep 0.1; ${untouchable}) & wait`;
+      const { pids, report, running } = await inHost(
+        async ({ script, mechanism }) => {
+          const job = require('spawn-in-job').spawnInJob(script, {
+            shell: true,
+            mechanism,
+            cwd: '/',
+            confirmMs: 1000,
+          });
+          const pids = await require('./test/support/output').watchOutput(job.child.stdout).pids(2);
+          job.kill();
+          const report = await job.closed;
+          return { pids, report, running: pids.filter(require('./test/support/processes').isRunning) };
+        },
+        { script, mechanism },
+        { wrapper: WITHOUT_KILL },
+      );
+      cleanUpLater(pids);
+      expect(running).toHaveLength(1);
+      expect(report).toMatchObject({
+        reason: 'kill',
+        cleanup: 'unconfirmed',
+        survivors: [{ pid: running[0] }],
+      });
+      expect(isRunning(running[0])).toBe(true);
+    });
+
+    testIf(canDropKill)(
+      'a root that may not be signalled settles every promise, with its exit unseen',
+      async () => {
+        const { pid, exit, report } = await inHost(
+          async ({ uid, mechanism }) => {
+            const job = require('spawn-in-job').spawnInJob('sleep', ['50'], { mechanism, uid, cwd: '/' });
+            job.terminate({ graceMs: 20, confirmMs: 100 });
+            return { pid: job.pid, exit: await job.exited, report: await job.closed };
+          },
+          { uid: NOBODY, mechanism },
+          { wrapper: WITHOUT_KILL },
+        );
+        cleanUpLater([pid]);
+        expect(exit).toEqual({ exitCode: null, signalCode: null, error: { code: 'ERR_EXIT_UNSEEN' } });
+        expect(report).toMatchObject({ cleanup: 'unconfirmed', escalated: true, survivors: [{ pid }] });
+      },
+    );
+  });
+});
