@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Fuzzes each C++ parser: fuzz.sh [seconds for each, 5] [seed, 1]
+# An input that fails is left in build-checks/fuzz/, and the target replays it if given its path.
+source "$(dirname "$0")/common.sh"
+
+seconds=${1:-5}
+seed=${2:-1}
+build fuzzers
+
+# One well-formed input for each target, so that mutation starts past the first checks.
+sample() {
+  case $1 in
+    frames) printf '\2\5\0\0\0kill\0\0\0\0\0' ;;
+    fields) printf '%s\0' 2000 -1 stop ;;
+    plan) printf '%s\0' subreaper stop kill 0 0 15 2000 -1 -1 /tmp 111 sh 2 sh -c A=1 ;;
+    stat) cat /proc/self/stat ;;
+    status) cat /proc/self/status ;;
+    children) printf '12 345 6789 ' ;;
+  esac
+}
+
+for source in test/cpp/fuzz/*.cc; do
+  name=$(basename "$source" .cc)
+  corpus=$out/fuzz/$name
+  mkdir -p "$corpus"
+  sample "$name" >"$corpus/sample"
+  if ! "$bin/fuzz-$name" -seed="$seed" -max_total_time="$seconds" -timeout=10 \
+    -artifact_prefix="$corpus-" "$corpus" 2>"$corpus.log"; then
+    tail -n 60 "$corpus.log" >&2
+    exit 1
+  fi
+  echo "$name: $(tail -n 1 "$corpus.log")"
+done
