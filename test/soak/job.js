@@ -1,0 +1,81 @@
+// One job of the soak: how it is ended, and what must be true afterwards.
+const { setTimeout: delay } = require('node:timers/promises');
+const { spawnInJob } = require('spawn-in-job');
+const { statOf } = require('../support/processes');
+const { shapesProgram } = require('../support/shapes');
+
+const PROGRAM = shapesProgram();
+/** Far beyond any delay that load causes, and short of the minute after which a shape ends by itself. */
+const CONFIRM_MS = 30_000;
+const SETTLE_MS = 45_000;
+
+/** `by` lists what may have ended the root, so a signal that was meant for another job shows. */
+const stopped = ['SIGTERM', 'SIGKILL'];
+const killed = ['SIGKILL'];
+const ENDINGS = {
+  terminate: { reason: 'terminate', by: stopped, act: (job) => job.terminate() },
+  kill: { reason: 'kill', by: killed, act: (job) => job.kill() },
+  killSync: { reason: 'kill', by: killed, act: (job) => job.killSync() },
+  hurried: { reason: 'terminate', by: stopped, act: (job) => [job.terminate({ graceMs: 1e6 }), job.kill()] },
+  abort: { reason: 'abort', by: stopped, act: (_job, controller) => controller.abort() },
+  exit: { reason: 'exit', by: [0], act: (job) => job.child.stdin.write('x') },
+  rootKilled: { reason: 'exit', by: killed, act: (job) => job.child.kill('SIGKILL') },
+  broadcast: { reason: 'exit', by: ['SIGHUP'], act: (job) => job.signal('SIGHUP') },
+  // These need no act, so they cannot wait for a crowd.
+  timeout: { reason: 'timeout', by: stopped },
+  missing: { reason: 'spawn-error', by: [null] },
+};
+
+function drawEnding({ below, oneIn, pick }, { inCrowd }) {
+  const acts = Object.keys(ENDINGS).filter((name) => ENDINGS[name].act);
+  const ending = inCrowd ? pick(acts) : oneIn(50) ? 'missing' : pick([...acts, 'timeout']);
+  return { ending, moment: pick(['at once', 'ready', below(4), below(30)]), looks: oneIn(20) };
+}
+
+/** Resolves with the job's faults. `witness` must be the job's alone, and `held` delays its ending. */
+async function runJob({ args, options, ending, moment, looks }, witness, held) {
+  const controller = new AbortController();
+  const job = spawnInJob(ending === 'missing' ? `${PROGRAM}-missing` : PROGRAM, args, {
+    ...options,
+    env: { SHAPES_WITNESS: witness.env.SHAPES_WITNESS },
+    confirmMs: CONFIRM_MS,
+    signal: controller.signal,
+    timeoutMs: ending === 'timeout' ? 1 + (Number(moment) || 0) : 0,
+  });
+  const root = job.pid && statOf(job.pid);
+  const faults = [];
+  const checked = job.ended.then((report) => {
+    if (witness.isHeld()) faults.push(`a member still ran at '${report.cleanup}'`);
+    if (root && statOf(job.pid)?.startTime === root.startTime) faults.push('the root was not reaped');
+    const keeper = root && statOf(root.ppid);
+    if (keeper?.ppid === process.pid && keeper.startTime <= root.startTime) faults.push('the keeper stayed');
+    faults.push(...misreported(report, ENDINGS[ending], options.mechanism));
+  });
+  const ready = new Promise((resolve) => {
+    job.child.stdout.on('data', (chunk) => chunk.includes('ready') && resolve());
+  });
+  const act = async () => {
+    if (moment === 'ready') await Promise.race([ready, job.ended]);
+    else if (moment !== 'at once') await delay(moment);
+    if (looks) job.members();
+    ENDINGS[ending].act?.(job, controller);
+  };
+
+  if (held) await held;
+  let timer;
+  const overdue = new Promise((resolve) => (timer = setTimeout(resolve, SETTLE_MS, 'overdue')));
+  const outcome = await Promise.race([overdue, Promise.all([act(), job.exited, checked, job.closed])]);
+  clearTimeout(timer);
+  return outcome === 'overdue' ? [...faults, 'a promise did not settle'] : faults;
+}
+
+function misreported(report, { reason, by }, mechanism) {
+  const right =
+    report.reason === reason &&
+    by.includes(report.signalCode ?? report.exitCode) &&
+    report.cleanup === (mechanism === 'subreaper' ? 'proven' : 'observed') &&
+    report.survivors.length === 0;
+  return right ? [] : [`a wrong report: ${JSON.stringify(report)}`];
+}
+
+module.exports = { PROGRAM, drawEnding, runJob };

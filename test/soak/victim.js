@@ -1,0 +1,54 @@
+// A host, or a worker, that starts jobs until it is ended from outside.
+const fs = require('node:fs');
+const { setImmediate: breathe } = require('node:timers/promises');
+const { Worker, isMainThread, parentPort, workerData } = require('node:worker_threads');
+const { spawnInJob } = require('spawn-in-job');
+const { dice, drawTree } = require('./draw');
+
+const MOST_JOBS = 40;
+const WARDEN_CUE = 3;
+
+const order = isMainThread ? JSON.parse(process.argv[2]) : workerData;
+const roll = dice(...order.key);
+/** An open bracket at the end of the output says that the host died inside a spawn. */
+const mark = (text) => order.isHost && fs.writeSync(1, text);
+
+function startJob() {
+  const { args, options } = drawTree(roll, {});
+  const grouped = ['alone', 'group', 'stubborn'].includes(args[0]) && !options.terminal;
+  if (grouped && roll.oneIn(10)) options.mechanism = 'watched-group';
+  if (roll.oneIn(10)) Object.assign(options, { onHostExit: 'continue', timeoutMs: 50 });
+  // Node itself never reaps what child_process started in a worker that is then terminated.
+  if (!order.isHost) options.stdio = options.stdio.filter((entry) => entry !== 'ipc');
+  mark('(');
+  const job = spawnInJob(order.program, args, { ...options, env: {} });
+  mark(')');
+  if (roll.oneIn(4)) job[roll.pick(['terminate', 'kill', 'killSync', 'members'])]();
+}
+
+/** The input of a hook that outlives its host is staged in a file. */
+function startHook(runner) {
+  const hook = { command: order.program, args: drawTree(roll, {}).args, timeoutMs: 50 };
+  const event = roll.pick(['SessionDelete', 'SessionDelete', 'PreToolUse']);
+  runner.run(hook, { event, input: 'x'.repeat(roll.pick([10, 1e6])), cwd: '/' }).then((result) => {
+    if (result.outcome === 'spawn_failed') throw result.error;
+  });
+  mark('h');
+}
+
+async function main() {
+  const runner = order.hooks && new (require('spawn-in-job/hooks').HookRunner)({ graceMs: 5 });
+  // Most are ended in full swing; the rest while they load the addon and probe the keeper.
+  if (!roll.oneIn(10)) await spawnInJob('true').closed;
+  if (order.isHost) fs.writeSync(WARDEN_CUE, '!');
+  else parentPort.postMessage('cue');
+  for (let count = 0; count < MOST_JOBS; count++) {
+    if (runner && roll.oneIn(2)) startHook(runner);
+    else startJob();
+    await breathe();
+  }
+}
+
+setTimeout(() => process.exit(1), 60_000);
+if (isMainThread && order.inWorker) new Worker(__filename, { workerData: order });
+else main();
