@@ -1,0 +1,109 @@
+import type { EnvironmentPolicy, HookIdentity } from './types';
+
+interface Naming {
+  /** Whether `Path` and `PATH` are one variable. Default: true on Windows. */
+  ignoreCase?: boolean;
+}
+
+/** What the runner knows. */
+export interface HostLayer extends Naming {
+  env: NodeJS.ProcessEnv;
+  /** Absent: an inherited `HOME` stays. */
+  home?: string;
+  /** Absent: the inherited `PATH` stays. */
+  loginPath?: string;
+}
+
+/** What one invocation adds. */
+export interface InvocationLayer extends Naming {
+  sessionEnv?: Readonly<Record<string, string>>;
+  hookEnv?: Readonly<Record<string, string>>;
+  identity?: HookIdentity;
+  format?: string;
+  /** Told of each variable that is dropped, by name alone. */
+  warn?: (message: string) => void;
+}
+
+/** Variables under one policy, each name once. */
+class Variables {
+  readonly #policy: EnvironmentPolicy;
+  readonly #key: (name: string) => string;
+  readonly #protected: Set<string>;
+  readonly #entries = new Map<string, [string, string]>();
+
+  constructor(policy: EnvironmentPolicy, ignoreCase = process.platform === 'win32') {
+    this.#policy = policy;
+    this.#key = ignoreCase ? (name) => name.toUpperCase() : (name) => name;
+    this.#protected = new Set([...policy.protect, ...Object.keys(policy.constants)].map(this.#key));
+  }
+
+  addHost({ env, home, loginPath }: HostLayer): this {
+    const scrubbed = new Set(this.#policy.scrub.map(this.#key));
+    const prefixes = this.#policy.scrubPrefixes.map(this.#key);
+    for (const name of Object.keys(env)) {
+      const key = this.#key(name);
+      if (scrubbed.has(key) || this.#protected.has(key)) continue;
+      if (!prefixes.some((prefix) => key.startsWith(prefix))) this.#set(name, env[name]);
+    }
+    this.#set('HOME', home || undefined);
+    this.#set('PATH', loginPath || undefined);
+    return this;
+  }
+
+  addInvocation({ sessionEnv, hookEnv, identity, format, warn }: InvocationLayer): this {
+    for (const [origin, variables] of Object.entries({ sessionEnv, env: hookEnv })) {
+      for (const [name, value] of Object.entries<unknown>(variables ?? {})) {
+        if (value === undefined) continue;
+        const fault = this.#protected.has(this.#key(name)) ? 'its name is protected' : faultOf(name, value);
+        // What follows "=" in a mistyped name is a value, and may be a secret.
+        if (fault) warn?.(`Dropped ${JSON.stringify(name.replace(/=.+/s, '=…'))} from ${origin}: ${fault}`);
+        else this.#set(name, String(value as string));
+      }
+    }
+    if (identity) this.#setAll(this.#policy.identityVariables(identity, format));
+    return this;
+  }
+
+  finish(): Record<string, string> {
+    this.#setAll(this.#policy.constants);
+    return Object.fromEntries(this.#entries.values());
+  }
+
+  #setAll(variables: Readonly<Record<string, string>>): void {
+    for (const [name, value] of Object.entries(variables)) this.#set(name, value);
+  }
+
+  #set(name: string, value: string | undefined): void {
+    if (value !== undefined) this.#entries.set(this.#key(name), [name, value]);
+  }
+}
+
+function faultOf(name: string, value: unknown): string | undefined {
+  if (name === '' || name.includes('=') || name.includes('\0'))
+    return 'its name is empty or holds "=" or NUL';
+  // Configuration files hold numbers and booleans where strings are meant.
+  if (typeof value === 'number' || typeof value === 'boolean') return undefined;
+  if (typeof value !== 'string') return 'its value is not a string';
+  return value.includes('\0') ? 'its value holds NUL' : undefined;
+}
+
+/** The first layer: the host's variables less the scrubbed and protected ones, `HOME`, `PATH`, the constants. */
+export function hostEnvironment(policy: EnvironmentPolicy, host: HostLayer): Record<string, string> {
+  return new Variables(policy, host.ignoreCase).addHost(host).finish();
+}
+
+/** The second layer: the session's variables, the hook's own, the identity with its aliases, the constants. */
+export function invocationEnvironment(
+  policy: EnvironmentPolicy,
+  invocation: InvocationLayer,
+): Record<string, string> {
+  return new Variables(policy, invocation.ignoreCase).addInvocation(invocation).finish();
+}
+
+/** Both layers, in order: everything that a hook sees. */
+export function buildEnvironment(
+  policy: EnvironmentPolicy,
+  input: HostLayer & InvocationLayer,
+): Record<string, string> {
+  return new Variables(policy, input.ignoreCase).addHost(input).addInvocation(input).finish();
+}

@@ -1,0 +1,52 @@
+import type { Socket } from 'node:net';
+import { spawnInJob } from '../job/spawn';
+import type { Job } from '../job/types';
+import { Head, Tail } from './output';
+import type { Request } from './request';
+import { runningJob, type Running } from './running';
+import type { Settings } from './settings';
+
+/** How long a writer that escaped the job may keep the pipes, and so the result, waiting. */
+export const PIPE_CLOSE_MS = 1000;
+/** A released daemon never closes them, and what the root wrote is already in them. */
+const RELEASED_READ_MS = 25;
+
+/** Starts a hook that ends with the host, and whose output is read. */
+export function startPiped(request: Request, timeoutMs: number, settings: Settings): Running {
+  const options = { ...request.options, timeoutMs, onHostExit: 'kill', realPipes: true } as const;
+  const job = spawnInJob(request.command, request.args, options);
+  const { child } = job;
+  const stdout = new Head(settings.stdoutLimit);
+  const stderr = new Tail(settings.stderrTail);
+  child.stdout?.on('data', (chunk: Buffer) => stdout.push(chunk)).on('error', ignore);
+  child.stderr?.on('data', (chunk: Buffer) => stderr.push(chunk)).on('error', ignore);
+  child.stdin?.end(request.input);
+
+  const output = job.ended.then(async ({ cleanup }) => {
+    const released = cleanup === 'released';
+    if (!(await closesWithin(job, released ? RELEASED_READ_MS : PIPE_CLOSE_MS))) {
+      for (const pipe of [child.stdout, child.stderr] as (Socket | null)[]) {
+        // A closed pipe would end the wanted daemon with SIGPIPE at its next write.
+        if (released) pipe?.removeAllListeners('data').unref().resume();
+        else pipe?.destroy();
+      }
+    }
+    child.stdin?.destroy();
+    return { stdout, stderr };
+  });
+  return runningJob(job, output);
+}
+
+/** Whether an ended job's pipes close in time. If not, a process that it does not hold has them open. */
+export function closesWithin(job: Job, waitMs: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    // Timers run before I/O, so after a stall the pipes get one more turn of the loop.
+    const timeout = setTimeout(() => setImmediate(() => setImmediate(resolve, false)), waitMs);
+    void job.closed.then(() => {
+      clearTimeout(timeout);
+      resolve(true);
+    });
+  });
+}
+
+function ignore(): void {}

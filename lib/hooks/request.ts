@@ -1,0 +1,111 @@
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { types } from 'node:util';
+import { codedError, errorMessage, invalid } from '../errors';
+import type { JobOptions } from '../job/types';
+import { abortSignal, flag, oneOf, record, text } from '../validate';
+import { buildEnvironment } from './environment';
+import type { Settings } from './settings';
+import type { Hook, HookCall } from './types';
+
+/** The timeout of a hook that names none. */
+export const DEFAULT_TIMEOUT_MS = 60_000;
+/** The longest that any hook runs. */
+export const TIMEOUT_CEILING_MS = 600_000;
+
+/** One hook and one call, checked and ready to start. */
+export interface Request {
+  readonly kind: 'awaited' | 'async' | 'surviving';
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly input: string | Uint8Array;
+  readonly timeoutMs: number;
+  readonly signal: AbortSignal | undefined;
+  readonly options: JobOptions & Required<Pick<JobOptions, 'graceMs' | 'leftovers'>>;
+}
+
+/** Throws an error that names what is wrong with the hook or the call. */
+export function toRequest(hook: Hook, call: HookCall, settings: Settings): Request {
+  const kind = kindOf(hook, call, settings);
+  if (hook.args !== undefined && !Array.isArray(hook.args)) throw invalid('args', 'an array', hook.args);
+  if (text('command', hook.command).trim() === '') throw invalid('command', 'a command to run', hook.command);
+  const leftovers = hook.leftovers ?? (kind === 'surviving' ? 'wait' : 'stop');
+  return {
+    kind,
+    command: hook.command,
+    args: hook.args ?? [],
+    input: serialize(call.input),
+    timeoutMs: timeoutOf(hook),
+    signal: call.signal === undefined ? undefined : abortSignal('signal', call.signal),
+    options: {
+      shell: hook.args === undefined && settings.shell,
+      cwd: directoryOf(hook, call),
+      env: environmentOf(hook, call, settings),
+      graceMs: settings.graceMs,
+      leftovers: oneOf('leftovers', leftovers, ['stop', 'kill', 'wait', 'release']),
+      terminal: hook.terminal,
+      mechanism: settings.mechanism,
+    },
+  };
+}
+
+function kindOf(hook: Hook, call: HookCall, settings: Settings): Request['kind'] {
+  const isAsync = flag('async', hook.async ?? false);
+  const survives = settings.survivingEvents.includes(text('event', call.event));
+  if (flag('failClosed', hook.failClosed ?? false) && (isAsync || survives)) {
+    throw invalid('failClosed', 'left out of a background hook, whose answer nothing waits for', true);
+  }
+  if (flag('terminal', hook.terminal ?? false) && survives) {
+    throw invalid('terminal', 'left out of a hook that outlives the host', true);
+  }
+  return survives ? 'surviving' : isAsync ? 'async' : 'awaited';
+}
+
+function timeoutOf(hook: Hook): number {
+  const timeoutMs = hook.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  if (typeof timeoutMs === 'number' && timeoutMs > 0) return Math.min(timeoutMs, TIMEOUT_CEILING_MS);
+  throw invalid('timeoutMs', 'a number of milliseconds above 0', timeoutMs);
+}
+
+function directoryOf(hook: Hook, call: HookCall): string {
+  // To a spawn, no directory means the host's own.
+  if (!call.cwd) throw invalid('cwd', 'the directory in which hooks run', call.cwd);
+  return resolve(text('cwd', call.cwd), text("the hook's cwd", hook.cwd ?? ''));
+}
+
+function environmentOf(hook: Hook, call: HookCall, settings: Settings): Record<string, string> {
+  return buildEnvironment(settings.environment, {
+    env: process.env,
+    home: knownHome(),
+    loginPath: settings.loginPath,
+    sessionEnv: record('sessionEnv', call.sessionEnv ?? {}),
+    hookEnv: record('env', hook.env ?? {}),
+    identity: call.identity === undefined ? undefined : record('identity', call.identity),
+    format: hook.format,
+    warn: settings.warn,
+  });
+}
+
+function knownHome(): string | undefined {
+  try {
+    return homedir();
+  } catch {
+    // A container's user may have no entry in the user database.
+    return undefined;
+  }
+}
+
+function serialize(input: unknown): string | Uint8Array {
+  if (input === undefined) return '';
+  if (typeof input === 'string') return input;
+  if (ArrayBuffer.isView(input)) return new Uint8Array(input.buffer, input.byteOffset, input.byteLength);
+  if (types.isAnyArrayBuffer(input)) return new Uint8Array(input);
+  try {
+    const json = JSON.stringify(input) as string | undefined;
+    if (json === undefined) throw new TypeError(`JSON has no form for this ${typeof input}`);
+    return json;
+  } catch (cause) {
+    const message = `The hook's input cannot be serialized: ${errorMessage(cause)}`;
+    throw codedError('ERR_HOOK_INPUT', message, { cause });
+  }
+}

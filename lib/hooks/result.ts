@@ -1,0 +1,71 @@
+import { codedError } from '../errors';
+import { meaningOf, type Meaning } from './meaning';
+import type { Ending } from './running';
+import type { Hook, HookResult } from './types';
+
+/** Whose result it is. */
+export interface Origin {
+  readonly hook: Hook;
+  readonly event: string;
+  readonly calledAt: number;
+}
+
+/** A result with no output unless `facts` has some, and with `failClosed` applied. */
+export function resultOf(origin: Origin, facts: Meaning & Partial<HookResult>): HookResult {
+  const { hook, event, calledAt } = origin;
+  return {
+    hook,
+    event,
+    started: false,
+    exitCode: null,
+    signalCode: null,
+    stdout: '',
+    stdoutTruncated: false,
+    stderrTail: '',
+    durationMs: performance.now() - calledAt,
+    ...facts,
+    ...(facts.error && hook.failClosed ? { decision: 'deny', reason: facts.error.message } : undefined),
+  };
+}
+
+export function timedOut(timeoutMs: number, detail = ''): Meaning {
+  const error = codedError('ERR_HOOK_TIMEOUT', `The hook timed out after ${timeoutMs} ms${detail}`);
+  return { outcome: 'timeout', error };
+}
+
+/** `cancellation` is the error of a cancellation that came before the hook's tree was gone. */
+export function resultOfEnding(
+  origin: Origin,
+  ending: Ending,
+  timeoutMs: number,
+  cancellation: Error | undefined,
+): HookResult {
+  const { reason, exitCode, signalCode, error, report } = ending;
+  const facts = {
+    started: reason !== 'spawn-error',
+    exitCode,
+    signalCode,
+    stderrTail: ending.stderr?.text() ?? '',
+    ...(report && { report }),
+  };
+  if (reason === 'spawn-error') return resultOf(origin, { ...facts, outcome: 'spawn_failed', error });
+  if (reason === 'exit' || reason === 'keeper-lost') {
+    const output = {
+      stdout: ending.stdout?.text() ?? '',
+      stdoutTruncated: ending.stdout?.truncated ?? false,
+    };
+    const meaning = meaningOf({
+      exitCode,
+      signalCode,
+      error,
+      ...output,
+      stderr: ending.stderr?.message() ?? '',
+    });
+    return resultOf(origin, { ...facts, ...output, ...meaning });
+  }
+  // What a hook prints once it is asked to stop is no answer, so these results have no stdout.
+  if (reason === 'timeout' && !cancellation) return resultOf(origin, { ...facts, ...timedOut(timeoutMs) });
+  const cause =
+    cancellation ?? codedError('ERR_HOOK_CANCELLED', 'The hook was stopped from outside the runner');
+  return resultOf(origin, { ...facts, outcome: 'cancelled', error: cause });
+}

@@ -1,0 +1,142 @@
+import { cleanUpWithHost } from '../backends/host-cleanup';
+import { codedError, invalid } from '../errors';
+import { JobHandle } from '../job/job';
+import { oneOf, record } from '../validate';
+import { Invocation } from './invocation';
+import { logLine } from './log-line';
+import { Registry } from './registry';
+import { toRequest, type Request } from './request';
+import { resultOf, type Origin } from './result';
+import { toSettings, type Settings } from './settings';
+import { Slots } from './slots';
+import type { AsyncHookRegistry, Hook, HookCall, HookResult, HookRunnerOptions } from './types';
+
+/** Background hooks take no slot, so they have limits of their own. */
+const MOST_RUNNING = { async: 10, surviving: 64 };
+
+/** Runs command hooks, each in a job: with a deadline, bounded output and nothing left behind. */
+export class HookRunner {
+  readonly #settings: Settings;
+  readonly #slots: Slots;
+  readonly #registry = new Registry();
+  /** The invocations that end with the host: waiting, running and async. */
+  readonly #owned = new Set<Invocation>();
+  readonly #surviving = new Set<Invocation>();
+  #stopWatchingHost: (() => void) | undefined;
+  #shutdown: Promise<void> | undefined;
+
+  /** Throws for a wrong option. */
+  constructor(options: HookRunnerOptions = {}) {
+    this.#settings = toSettings(options);
+    this.#slots = new Slots(this.#settings.maxConcurrent);
+  }
+
+  /** The `async: true` hooks. */
+  get background(): AsyncHookRegistry {
+    return this.#registry;
+  }
+
+  /**
+   * Resolves once the hook's whole tree is gone, or at once for a background hook, which has started by the time
+   * this returns. A failure, a wrong field included, is a result; only an argument that is no object rejects.
+   */
+  async run(hook: Hook, call: HookCall): Promise<HookResult> {
+    const { event } = record('call', call);
+    const origin = { hook: record('hook', hook), event, calledAt: performance.now() };
+    let request: Request;
+    try {
+      request = toRequest(hook, call, this.#settings);
+      this.#checkRoom(request.kind);
+    } catch (error) {
+      return this.#logged(resultOf(origin, { outcome: 'spawn_failed', error: error as Error }));
+    }
+    const invocation = this.#begin(origin, request);
+    if (request.kind === 'awaited' || !invocation.started) return invocation.result;
+    if (request.kind === 'async') this.#registry.add(invocation);
+    const result = resultOf(origin, { outcome: 'background', started: true, completion: invocation.result });
+    // The host may not live to see a surviving hook's end, so its one line is written now.
+    return request.kind === 'surviving' ? this.#logged(result) : result;
+  }
+
+  /** Results are in the order of `hooks`. In sequence, the first denial is the last result. */
+  async runAll(
+    hooks: readonly Hook[],
+    call: HookCall,
+    mode: 'parallel' | 'sequential' = 'parallel',
+  ): Promise<HookResult[]> {
+    if (!Array.isArray(hooks as unknown)) throw invalid('hooks', 'an array', hooks);
+    for (const [index, hook] of hooks.entries()) record(`hooks[${index}]`, hook);
+    const inSequence = oneOf('mode', mode, ['parallel', 'sequential']) === 'sequential';
+    // Surviving hooks answer nothing, and must all have started if the host exits on its next line.
+    if (!inSequence || this.#settings.survivingEvents.includes(record('call', call).event)) {
+      return Promise.all(hooks.map((hook) => this.run(hook, call)));
+    }
+    const results: HookResult[] = [];
+    for (const hook of hooks) {
+      results.push(await this.run(hook, call));
+      if (results.at(-1)?.decision === 'deny') break;
+    }
+    return results;
+  }
+
+  /** Cancels waiting, running and async hooks, and any that come later. Surviving hooks are left alone. */
+  shutdown(): Promise<void> {
+    if (!this.#shutdown) {
+      const all = [...this.#owned];
+      this.#shutdown = Promise.all(all.map(({ result }) => result)).then(() => {});
+      for (const invocation of all) invocation.cancel(shutDown());
+    }
+    return this.#shutdown;
+  }
+
+  #checkRoom(kind: Request['kind']): void {
+    if (kind === 'awaited') return;
+    const { size } = kind === 'async' ? this.#registry : this.#surviving;
+    if (size < MOST_RUNNING[kind]) return;
+    throw codedError(
+      'ERR_HOOK_LIMIT',
+      `The hook was refused: ${size} ${kind} hooks are running, the most allowed`,
+    );
+  }
+
+  #begin(origin: Origin, request: Request): Invocation {
+    const survives = request.kind === 'surviving';
+    const group = survives ? this.#surviving : this.#owned;
+    const invocation: Invocation = new Invocation(origin, request, this.#settings, (result, note) => {
+      group.delete(invocation);
+      this.#watchHost();
+      if (!survives || !invocation.started) this.#logged(result, note);
+    });
+    group.add(invocation);
+    this.#watchHost();
+    if (this.#shutdown && !survives) invocation.cancel(shutDown());
+    else invocation.begin(request.kind === 'awaited' ? this.#slots : undefined);
+    return invocation;
+  }
+
+  /** With `hostSignals`, listens exactly while there are hooks to reclaim. */
+  #watchHost(): void {
+    if (this.#settings.hostSignals && this.#owned.size > 0) {
+      this.#stopWatchingHost ??= cleanUpWithHost((signal) => this.#reclaim(signal), { evenIfHandled: true });
+    } else {
+      this.#stopWatchingHost?.();
+      this.#stopWatchingHost = undefined;
+    }
+  }
+
+  #reclaim(signal: NodeJS.Signals | undefined): void {
+    const all = [...this.#owned];
+    JobHandle.killAllSync(all.map(({ job }) => job).filter((job) => job instanceof JobHandle));
+    const message = `The hook was cancelled: the host ${signal ? `received ${signal}` : 'is exiting'}`;
+    for (const invocation of all) invocation.cancel(codedError('ERR_HOOK_CANCELLED', message));
+  }
+
+  #logged(result: HookResult, note?: string): HookResult {
+    this.#settings.log?.(logLine(result, note));
+    return result;
+  }
+}
+
+function shutDown(): Error {
+  return codedError('ERR_HOOK_CANCELLED', 'The hook was cancelled: the runner is shut down');
+}

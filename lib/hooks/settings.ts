@@ -1,0 +1,87 @@
+import { constants } from 'node:buffer';
+import { debuglog } from 'node:util';
+import { MECHANISMS } from '../backends/select';
+import { errorMessage, invalid } from '../errors';
+import type { Mechanism } from '../job/types';
+import { flag, integer, milliseconds, oneOf, record, text } from '../validate';
+import { NO_POLICY } from './policies';
+import type { EnvironmentPolicy, HookRunnerOptions } from './types';
+
+type Sink = (line: string) => void;
+
+/** A runner's options, checked and with their defaults. */
+export interface Settings {
+  readonly maxConcurrent: number;
+  readonly graceMs: number;
+  readonly stdoutLimit: number;
+  readonly stderrTail: number;
+  readonly shell: string | true;
+  readonly environment: EnvironmentPolicy;
+  readonly loginPath: string | undefined;
+  readonly survivingEvents: readonly string[];
+  readonly hostSignals: boolean;
+  readonly mechanism: Mechanism | undefined;
+  /** Absent while nobody would read the line. */
+  readonly log: Sink | undefined;
+  readonly warn: Sink;
+}
+
+const SURVIVING_EVENTS = ['MessageDisplay', 'StopFailure', 'SessionDelete'];
+const REMEMBERED_WARNINGS = 100;
+
+export function toSettings(options: HookRunnerOptions): Settings {
+  const { shell, loginPath, mechanism, log, warn } = record('options', options);
+  const debug = debuglog('spawn-in-job');
+  const debugLog = debug.enabled ? (line: string) => debug('%s', line) : undefined;
+  if (shell === '') throw invalid('shell', 'a program to run', shell);
+  return {
+    maxConcurrent: integer('maxConcurrent', options.maxConcurrent ?? 4, 1),
+    graceMs: milliseconds('graceMs', options.graceMs ?? 2000),
+    stdoutLimit: integer('stdoutLimit', options.stdoutLimit ?? 1024 * 1024, 0, constants.MAX_STRING_LENGTH),
+    stderrTail: integer('stderrTail', options.stderrTail ?? 4096, 0, 1024 * 1024),
+    shell: shell === undefined ? true : text('shell', shell),
+    environment: policy(options.environment ?? NO_POLICY),
+    loginPath: loginPath === undefined ? undefined : text('loginPath', loginPath),
+    survivingEvents: texts('survivingEvents', options.survivingEvents ?? SURVIVING_EVENTS),
+    hostSignals: flag('hostSignals', options.hostSignals ?? false),
+    mechanism: mechanism === undefined ? undefined : oneOf('mechanism', mechanism, MECHANISMS),
+    log: log === undefined ? debugLog : sink('log', log),
+    warn: warn === undefined ? warnWithoutRepeats() : sink('warn', warn),
+  };
+}
+
+function texts(name: string, value: unknown): string[] {
+  if (!Array.isArray(value)) throw invalid(name, 'an array of strings', value);
+  return value.map((each, index) => text(`${name}[${index}]`, each));
+}
+
+function policy(value: EnvironmentPolicy): EnvironmentPolicy {
+  record('environment', value);
+  for (const list of ['scrub', 'scrubPrefixes', 'protect'] as const)
+    texts(`environment.${list}`, value[list]);
+  record('environment.constants', value.constants);
+  if (typeof value.identityVariables === 'function') return value;
+  throw invalid('environment', 'a policy with an identityVariables function', value);
+}
+
+/** A callback that fails must not cost a hook its result. */
+function sink(name: string, callback: Sink): Sink {
+  if (typeof callback !== 'function') throw invalid(name, 'a function', callback);
+  return (line) => {
+    try {
+      callback(line);
+    } catch (error) {
+      process.emitWarning(`The hook runner's ${name} callback failed: ${errorMessage(error)}`);
+    }
+  };
+}
+
+function warnWithoutRepeats(): Sink {
+  const said = new Set<string>();
+  return (message) => {
+    if (said.has(message)) return;
+    if (said.size === REMEMBERED_WARNINGS) said.clear();
+    said.add(message);
+    process.emitWarning(message, { code: 'SPAWN_IN_JOB_HOOK_ENV' });
+  };
+}
