@@ -1,0 +1,91 @@
+import { parseArgs } from 'node:util';
+import { MECHANISMS } from '../backends/select';
+import { codedError, invalid } from '../errors';
+import type { JobOptions } from '../job/types';
+import { oneOf } from '../validate';
+
+export const HELP = `Usage: spawn-in-job [options] [--] command [args...]
+       spawn-in-job doctor
+
+Runs a command so that nothing it starts outlives it.
+
+  --timeout DURATION  stop the command after this long (default: never)
+  --grace DURATION    from the stop request to KILL (default: 2s)
+  --leftovers ACTION  when the command exits before what it started:
+                      stop (default), kill, wait or release
+  --report FILE       write the job's report there, as JSON
+  --mechanism NAME    use this one instead of the best available
+  -q, --quiet         do not tell of leftovers or a timeout
+  -h, --help
+  -v, --version
+
+A DURATION is like 500ms, 30s, 1.5m or 1h30m; a bare number is seconds.
+"doctor" tells what jobs can promise on this system, and tests it.
+
+The exit status is the command's, or: 124 timed out, 125 an error of
+spawn-in-job, 126 the command could not be run, 127 it was not found.`;
+
+export interface RunArguments {
+  action: 'run';
+  command: string;
+  args: string[];
+  options: Pick<JobOptions, 'timeoutMs' | 'graceMs' | 'leftovers' | 'mechanism'>;
+  report: string | undefined;
+  quiet: boolean;
+}
+
+export type Arguments = RunArguments | { action: 'help' | 'version' | 'doctor' };
+
+const OPTIONS = {
+  timeout: { type: 'string' },
+  grace: { type: 'string' },
+  leftovers: { type: 'string' },
+  report: { type: 'string' },
+  mechanism: { type: 'string' },
+  quiet: { type: 'boolean', short: 'q' },
+  help: { type: 'boolean', short: 'h' },
+  version: { type: 'boolean', short: 'v' },
+} as const;
+
+const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const AMOUNT = String.raw`(\d+(?:\.\d+)?|\.\d+)`;
+const PART = `${AMOUNT}(ms|s|m|h|d)`;
+
+/** Throws an error that names what is wrong. */
+export function parseArguments(words: string[]): Arguments {
+  // Our options end where the command begins; whatever follows is its own.
+  const { tokens } = parseArgs({ args: words, options: OPTIONS, strict: false, tokens: true });
+  const end = tokens.find(({ kind }) => kind !== 'option');
+  const { values } = parseArgs({ args: words.slice(0, end?.index), options: OPTIONS });
+  if (values.help) return { action: 'help' };
+  if (values.version) return { action: 'version' };
+
+  const [command, ...args] = end ? words.slice(end.kind === 'positional' ? end.index : end.index + 1) : [];
+  if (!command) throw codedError('ERR_MISSING_ARGS', 'no command given; see spawn-in-job --help');
+  if (command === 'doctor' && end?.kind === 'positional') {
+    if (words.length === 1) return { action: 'doctor' };
+    throw invalid('doctor', 'used alone; to run a program of that name, put -- before it', words);
+  }
+  const { timeout, grace, leftovers = 'stop', mechanism, report, quiet = false } = values;
+  const options = {
+    timeoutMs: timeout === undefined ? undefined : duration('--timeout', timeout),
+    graceMs: grace === undefined ? undefined : duration('--grace', grace),
+    leftovers: oneOf('--leftovers', leftovers, ['stop', 'kill', 'wait', 'release']),
+    mechanism: mechanism === undefined ? undefined : oneOf('--mechanism', mechanism, MECHANISMS),
+  };
+  return { action: 'run', command, args, options, report, quiet };
+}
+
+function duration(flag: string, given: string): number {
+  const text = given.trim().toLowerCase();
+  const parts = new RegExp(`^${AMOUNT}$`).test(text) ? `${text}s` : text;
+  if (new RegExp(`^(?:${PART})+$`).test(parts)) {
+    let total = 0;
+    for (const [, amount, unit] of parts.matchAll(new RegExp(PART, 'g'))) {
+      total += Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
+    }
+    // Rounded down, a tiny timeout would become none at all.
+    if (total <= Number.MAX_SAFE_INTEGER) return total > 0 ? Math.max(1, Math.round(total)) : 0;
+  }
+  throw invalid(flag, 'a duration such as 500ms, 30s or 1h30m', given);
+}

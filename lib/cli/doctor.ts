@@ -1,0 +1,39 @@
+import { capabilities } from '../backends/select';
+import { errorMessage } from '../errors';
+import type { Mechanism } from '../job/types';
+import { selfTests } from './self-test';
+
+const BINARIES =
+  'install the package again, so that its prebuilt binaries are whole and job-keeper is executable; or build ' +
+  'them in its folder with "npx node-gyp rebuild"; or point SPAWN_IN_JOB_BINARIES to a folder that holds them';
+const SUBREAPER =
+  'allow prctl(PR_SET_CHILD_SUBREAPER) in the seccomp profile or sandbox, or use an emulator that passes it on';
+
+/** By the mechanism that a degraded system is left with. */
+const REMEDIES: Partial<Record<Mechanism, string>> = { 'watched-group': SUBREAPER };
+
+/** Prints what jobs can promise here, and tests each promise. Resolves with 1 if one is not kept, else 0. */
+export async function doctor(): Promise<number> {
+  const found = capabilities();
+  const row = (label: string, value: string | boolean): void => {
+    console.log(`${label}:`.padEnd(36) + (value === true ? 'yes' : value || 'no'));
+  };
+  row('system', `${process.platform} ${process.arch}, Node ${process.versions.node}`);
+  row('mechanism', found.mechanism);
+  row('contains daemons', found.containsDaemons);
+  row('contains terminal jobs', found.containsTerminalJobs);
+  row('ends jobs if the host is killed', found.endsOnHostKill);
+  if (found.degradedBecause !== undefined) {
+    row('degraded because', found.degradedBecause);
+    row('to mend it', REMEDIES[found.mechanism] ?? BINARIES);
+  }
+
+  console.log('\nself-test');
+  let status = 0;
+  for (const { name, promised, run } of selfTests(found)) {
+    const failure = promised && (await run().then(() => false, errorMessage));
+    row(`  ${name}`, failure ? `FAILED: ${failure}` : promised ? 'ok' : 'not promised here');
+    if (failure) status = 1;
+  }
+  return status;
+}

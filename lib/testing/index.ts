@@ -1,0 +1,87 @@
+import { AssertionError } from 'node:assert';
+import { invalid } from '../errors';
+import { escapeControl, Head } from '../hooks/output';
+import { closesWithin, PIPE_CLOSE_MS } from '../hooks/piped';
+import { spawnInJob } from '../job/spawn';
+import type { JobOptions, JobReport, Member } from '../job/types';
+import { record } from '../validate';
+
+/** As for `spawnInJob`, but by default stdin is empty and the command has 60 s. */
+export type LeakCheckOptions = Omit<JobOptions, 'leftovers'>;
+
+export interface LeakCheckResult extends JobReport {
+  /** The first 16 MiB of each. */
+  stdout: string;
+  stderr: string;
+}
+
+/** The failure of a leak check. */
+export interface LeakError extends AssertionError {
+  result: LeakCheckResult;
+}
+
+const OUTPUT_BYTES = 16 * 1024 * 1024;
+const DEFAULT_TIMEOUT_MS = 60_000;
+const MOST_LISTED = 50;
+
+/**
+ * Runs a command, ends whatever it left behind, and then rejects with a `LeakError` that lists those processes. It
+ * also rejects if the command did not start or did not end by itself. The exit status is the caller's to judge.
+ */
+export function assertNoLeaks(command: string, options?: LeakCheckOptions): Promise<LeakCheckResult>;
+export function assertNoLeaks(
+  command: string,
+  args?: readonly string[],
+  options?: LeakCheckOptions,
+): Promise<LeakCheckResult>;
+export async function assertNoLeaks(
+  command: string,
+  second?: readonly string[] | LeakCheckOptions,
+  third?: LeakCheckOptions,
+): Promise<LeakCheckResult> {
+  const hasArgs = Array.isArray(second) || typeof second !== 'object' || second === null;
+  const args = (hasArgs ? (second ?? []) : []) as readonly string[];
+  const options = record('options', (hasArgs ? third : second) ?? {}) as JobOptions;
+  if (options.leftovers !== undefined)
+    throw invalid('leftovers', 'left out of a leak check', options.leftovers);
+
+  const timeoutMs = options.timeoutMs ?? options.timeout ?? DEFAULT_TIMEOUT_MS;
+  const job = spawnInJob(command, args, { realPipes: true, ...options, timeoutMs });
+  const [stdout, stderr] = [new Head(OUTPUT_BYTES), new Head(OUTPUT_BYTES)];
+  job.child.stdin?.end();
+  job.child.stdout?.on('data', (chunk: Buffer) => stdout.push(chunk));
+  job.child.stderr?.on('data', (chunk: Buffer) => stderr.push(chunk));
+  const report = await job.ended;
+  const pipesClosed = await closesWithin(job, PIPE_CLOSE_MS);
+  for (const pipe of job.child.stdio) pipe?.destroy();
+  if (report.reason === 'spawn-error' && report.error) throw report.error;
+
+  const result = { ...report, stdout: stdout.text(), stderr: stderr.text() };
+  const fault = faultOf(report, pipesClosed, timeoutMs);
+  if (fault === undefined) return result;
+  const message = escapeControl(`${[command, ...args].join(' ')} ${fault}`);
+  throw Object.assign(new AssertionError({ message }), { result });
+}
+
+function faultOf(report: JobReport, pipesClosed: boolean, timeoutMs: number): string | undefined {
+  const { reason, leftovers, survivors } = report;
+  if (report.cleanup === 'unconfirmed') {
+    return `may have left processes running, since ${report.unconfirmedBecause}${list(survivors)}`;
+  }
+  if (reason === 'timeout') return `did not exit within ${timeoutMs} ms`;
+  if (reason !== 'exit') return `was stopped before it exited (${reason})`;
+  if (leftovers.length > 0) {
+    return `left ${leftovers.length} ${leftovers.length === 1 ? 'process' : 'processes'} running, now ended:${list(leftovers)}`;
+  }
+  if (pipesClosed) return undefined;
+  return 'left a process running that holds its output open, and that this mechanism can neither list nor end';
+}
+
+function list(members: readonly Member[]): string {
+  const lines = members.slice(0, MOST_LISTED).map(({ name, pid, ppid, residentBytes }) => {
+    return `\n  ${name} (pid ${pid}, parent ${ppid}, ${(residentBytes / 2 ** 20).toFixed(1)} MiB)`;
+  });
+  return (
+    lines.join('') + (members.length > MOST_LISTED ? `\n  and ${members.length - MOST_LISTED} more` : '')
+  );
+}
