@@ -1,0 +1,221 @@
+const { spawn } = require('node:child_process');
+const { once } = require('node:events');
+const path = require('node:path');
+const { parseArguments } = require('../../dist/cli/arguments');
+const { version } = require('../../package.json');
+const { UNTIL_GO, nodeHook, workplace } = require('../hooks/support');
+const { ROOT } = require('../support/host');
+const { watchOutput } = require('../support/output');
+const { MECHANISMS, WINDOWS, describeIf, testIf } = require('../support/platform');
+const { isRunning, waitUntil, waitUntilGone } = require('../support/processes');
+const { scratchFolder } = require('../support/scratch');
+
+const MAIN = path.join(ROOT, 'dist', 'cli', 'main.js');
+const steps = (...words) => ['--', process.execPath, ...nodeHook(words).args];
+
+/** Starts the command with no terminal, as CI does. */
+function start(args, { place = workplace(), env, node = [] } = {}) {
+  const options = { cwd: place.cwd, env: { ...process.env, ...env }, detached: !WINDOWS, timeout: 55_000 };
+  const child = spawn(process.execPath, [...node, MAIN, ...args], options);
+  const [stdout, stderr] = [watchOutput(child.stdout), watchOutput(child.stderr)];
+  const done = once(child, 'close').then(([code, signal]) => {
+    return { status: code ?? signal, stdout: stdout.text, stderr: stderr.text };
+  });
+  return { ...place, child, done };
+}
+
+describe.each(MECHANISMS)('under %s', (mechanism) => {
+  const run = (...args) => start(['--mechanism', mechanism, '--grace', '10m', ...args]);
+
+  test('stdio and arguments pass through untouched, and it exits as the command did', async () => {
+    const { child, done } = run(...steps('cat', 'out= --quiet "é" $x', 'err=oops', 'exit=42'));
+    child.stdin.end('in');
+    expect(await done).toEqual({ status: 42, stdout: 'in --quiet "é" $x', stderr: 'oops' });
+  });
+
+  test('a timeout ends the tree, and is status 124', async () => {
+    const { done, lines } = run('--timeout', '1s', ...steps('child', 'pid', 'until=go'));
+    expect(await done).toMatchObject({
+      status: 124,
+      stderr: expect.stringMatching(/^spawn-in-job: .* timed out\n$/),
+    });
+    expect(lines('pids').map(Number).filter(isRunning)).toEqual([]);
+  });
+
+  // taskkill cannot find the descendants of a root that has exited.
+  describeIf(mechanism !== 'taskkill')('when the command leaves a process behind', () => {
+    test('that is ended, told of and written to the report', async () => {
+      const { done, pids, read } = run('--report', 'the report.json', ...steps('child', 'exit=3'));
+      const { status, stderr } = await done;
+      const [pid] = await pids(1);
+      expect([status, isRunning(pid)]).toEqual([3, false]);
+      expect(stderr).toMatch(new RegExp(`^spawn-in-job: ended 1 leftover process: .+ \\(pid ${pid}\\)\n$`));
+      expect(JSON.parse(read('the report.json'))).toMatchObject({
+        reason: 'exit',
+        exitCode: 3,
+        leftovers: [{ pid }],
+      });
+    });
+
+    test('--quiet says nothing', async () => {
+      expect(await run('--quiet', ...steps('child')).done).toEqual({ status: 0, stdout: '', stderr: '' });
+    });
+  });
+
+  test('--leftovers release lets a daemon go', async () => {
+    const { child, pids, write, lines, done } = run('--leftovers=release', ...steps('child'));
+    expect(await once(child, 'exit')).toEqual([0, null]);
+    write('go');
+    await waitUntilGone(await pids(1));
+    expect([lines('notes'), (await done).stderr]).toEqual([['child done'], '']);
+  });
+
+  test('a command that is not found is status 127, also in the report', async () => {
+    const { done, read } = run('--report=report', 'no-such-program');
+    expect(await done).toEqual({
+      status: 127,
+      stdout: '',
+      stderr: 'spawn-in-job: no-such-program: command not found\n',
+    });
+    expect(JSON.parse(read('report'))).toMatchObject({ reason: 'spawn-error', error: { code: 'ENOENT' } });
+  });
+
+  testIf(!['process-group', 'taskkill'].includes(mechanism))(
+    'the tree ends if it is itself killed',
+    async () => {
+      const { child, pids } = run(...steps('child', 'pid', 'until=go'));
+      const tree = await pids(2);
+      expect(tree.filter(isRunning)).toEqual(tree);
+      child.kill('SIGKILL');
+      await waitUntilGone(tree);
+    },
+  );
+
+  describeIf(!WINDOWS)('signals', () => {
+    const noting = (signal) => `trap 'echo ${signal} >>notes' ${signal}; echo $$ >>pids; ${UNTIL_GO}; exit 6`;
+
+    test.each(['SIGTERM', 'SIGHUP'])('%s is a stop request, and a second one a kill', async (signal) => {
+      const { child, done, pids, lines } = run('sh', '-c', noting('TERM'));
+      const tree = await pids(1);
+      child.kill(signal);
+      await waitUntil(() => lines('notes').length > 0);
+      expect(tree.filter(isRunning)).toEqual(tree);
+      child.kill(signal);
+      expect((await done).status).toBe('SIGKILL');
+      expect([tree.filter(isRunning), lines('notes')]).toEqual([[], ['TERM']]);
+    });
+
+    test('with no terminal, INT to its group reaches the command once', async () => {
+      const { child, done, pids, lines, write } = run('sh', '-c', noting('INT'));
+      await pids(1);
+      process.kill(-child.pid, 'SIGINT');
+      await waitUntil(() => lines('notes').length > 0);
+      write('go');
+      expect([(await done).status, lines('notes')]).toEqual([6, ['INT']]);
+    });
+
+    test.each([
+      ['TERM', 'SIGTERM'],
+      ['ALRM', 128 + 14],
+    ])('when the command dies of %s, the status is %s', async (signal, status) => {
+      expect(await run('sh', '-c', `kill -${signal} $$`).done).toEqual({ status, stdout: '', stderr: '' });
+    });
+  });
+});
+
+testIf(!WINDOWS)('a command that cannot be run is status 126', async () => {
+  const place = workplace();
+  place.write('script', 'exit 0', { mode: 0o644 });
+  const stderr = 'spawn-in-job: ./script: permission denied\n';
+  expect(await start(['./script'], { place }).done).toEqual({ status: 126, stdout: '', stderr });
+});
+
+test.each([
+  [['--timeout', '5 minutes'], /--timeout must be a duration.*'5 minutes'/],
+  [['--grace=-1s'], /--grace must be a duration.*'-1s'/],
+  [['--timeout', '--quiet'], /'--timeout'/],
+  [['--timout', '5s'], /Unknown option '--timout'/],
+  [['--quiet=yes'], /--quiet/],
+  [['--leftovers', 'keep\nthem'], /--leftovers must be one of/],
+  [['--mechanism', WINDOWS ? 'subreaper' : 'job-object'], /is unavailable/],
+  [['--report', 'no/such/folder'], /--report cannot be written: ENOENT/],
+])('%j gives one line that names it, status 125, and runs nothing', async (flags, cause) => {
+  const { done, has } = start([...flags, ...steps('pid')]);
+  const { status, stdout, stderr } = await done;
+  expect([status, stdout, has('pids')]).toEqual([125, '', false]);
+  expect(stderr).toMatch(/^spawn-in-job: .*\n$/);
+  expect(stderr).toMatch(cause);
+});
+
+test('--help and --version print and exit 0', async () => {
+  expect(await start(['--version']).done).toEqual({ status: 0, stdout: `${version}\n`, stderr: '' });
+  expect(await start(['-h']).done).toEqual({
+    status: 0,
+    stdout: expect.stringMatching(/^Usage: /),
+    stderr: '',
+  });
+});
+
+describe('arguments', () => {
+  const durations = {
+    '500ms': 500,
+    30: 30_000,
+    '1.1S': 1100,
+    '.5m': 30_000,
+    '1h30m': 5_400_000,
+    '0.1ms': 1,
+    0: 0,
+  };
+  test.each(Object.entries(durations))('the duration %s is %d ms', (text, timeoutMs) => {
+    expect(parseArguments(['--timeout', text, 'x']).options.timeoutMs).toBe(timeoutMs);
+  });
+
+  test.each(['', 's', '1,5s', '1e3', '1m30', '9'.repeat(30)])('%j is no duration', (text) => {
+    expect(() => parseArguments([`--timeout=${text}`, 'x'])).toThrow(/--timeout must be a duration/);
+  });
+
+  test('options end where the command begins', () => {
+    const parsed = parseArguments(['-q', '--report', 'doctor', 'npm', '--help', '--', '-x']);
+    expect(parsed).toMatchObject({
+      quiet: true,
+      report: 'doctor',
+      command: 'npm',
+      args: ['--help', '--', '-x'],
+    });
+    expect(parseArguments(['--', 'doctor'])).toMatchObject({ action: 'run', command: 'doctor' });
+    expect(() => parseArguments(['doctor', 'now'])).toThrow(/doctor must be used alone/);
+    expect(() => parseArguments(['-q', '--'])).toThrow(/no command given/);
+  });
+});
+
+describe('doctor', () => {
+  test('it prints the mechanism and its guarantees, and passes its self-test', async () => {
+    const { status, stdout } = await start(['doctor']).done;
+    expect(stdout).toMatch(new RegExp(`^mechanism: +${MECHANISMS[0]}$`, 'm'));
+    expect(stdout).toMatch(/ignores TERM ends: +ok\n.*daemon ends: .*\n.*killed host: +ok\n$/);
+    expect(stdout).not.toMatch(/degraded|FAILED/);
+    expect(status).toBe(0);
+  });
+
+  test('with no binary it says why it is degraded, how to mend that, and what is not promised', async () => {
+    const { status, stdout } = await start(['doctor'], { env: { SPAWN_IN_JOB_BINARIES: scratchFolder() } })
+      .done;
+    expect(stdout).toMatch(new RegExp(`^mechanism: +${MECHANISMS.at(-1)}$`, 'm'));
+    expect(stdout).toMatch(/^degraded because: .*holds no spawn-in-job.node\nto mend it: +install /m);
+    expect(stdout).toMatch(/TERM ends: +ok\n.*daemon ends: +not promised here\n/);
+    expect(status).toBe(0);
+  });
+
+  testIf(!WINDOWS)('a promise that is not kept fails the self-test', async () => {
+    const place = workplace();
+    // The fallback, made to claim what it cannot do. The daemon that escapes it ends by itself.
+    const select = JSON.stringify(path.join(ROOT, 'dist/backends/select'));
+    place.write(
+      'boast.js',
+      `require(${select}).capabilities = () => ({ mechanism: 'process-group', containsDaemons: true });`,
+    );
+    const { status, stdout } = await start(['doctor'], { place, node: ['-r', './boast.js'] }).done;
+    expect(stdout).toMatch(/daemon ends: +FAILED: a process still ran/);
+    expect(status).toBe(1);
+  });
+});
