@@ -108,7 +108,7 @@ describe.each(MECHANISMS)('under %s', (mechanism) => {
     test('with no terminal, INT to its group reaches the command once', async () => {
       const { child, done, pids, lines, write } = run('sh', '-c', noting('INT'));
       await pids(1);
-      process.kill(-child.pid, 'SIGINT');
+      process.kill(-Number(child.pid), 'SIGINT');
       await waitUntil(() => lines('notes').length > 0);
       write('go');
       expect([(await done).status, lines('notes')]).toEqual([6, ['INT']]);

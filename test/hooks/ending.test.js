@@ -129,19 +129,23 @@ describe.each(MECHANISMS)('under %s', (mechanism) => {
       },
     );
 
-    testIf(LINUX)('a writer outside the job that holds the pipes cannot hold the result back', async () => {
-      const { run, pids, write } = setUp({ mechanism });
-      const running = run(`echo kept; echo $$ >>pids; ${UNTIL_GO}`);
-      const [root] = await pids(1);
-      const held = fs.openSync(`/proc/${root}/fd/1`, 'w');
-      write('go');
-      try {
-        expect(await running).toMatchObject({ outcome: 'success', stdout: 'kept\n' });
-        expect(() => fs.writeSync(held, 'late')).toThrow(/EPIPE/);
-      } finally {
-        fs.closeSync(held);
-      }
-    });
+    // The fallback's pipes are sockets, which /proc cannot open.
+    testIf(LINUX && mechanism !== 'process-group')(
+      'a writer outside the job that holds the pipes cannot hold the result back',
+      async () => {
+        const { run, pids, write } = setUp({ mechanism });
+        const running = run(`echo kept; echo $$ >>pids; ${UNTIL_GO}`);
+        const [root] = await pids(1);
+        const held = fs.openSync(`/proc/${root}/fd/1`, 'w');
+        write('go');
+        try {
+          expect(await running).toMatchObject({ outcome: 'success', stdout: 'kept\n' });
+          expect(() => fs.writeSync(held, 'late')).toThrow(/EPIPE/);
+        } finally {
+          fs.closeSync(held);
+        }
+      },
+    );
   });
 });
 

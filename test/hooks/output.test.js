@@ -4,7 +4,7 @@ const { Head, Tail, escapeControl } = require('../../dist/hooks/output');
 
 const SEEDED = { seed: 4, numRuns: 300 };
 const awkward = fc.string({
-  unit: fc.constantFrom(...'a "\\é€😀\n\r\t\0\x1b\x7f\x85\u2028\u2029'),
+  unit: fc.constantFrom(...Array.from('a "\\é€😀\n\r\t\0\x1b\x7f\x85\u2028\u2029')),
   maxLength: 40,
 });
 

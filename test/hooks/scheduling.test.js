@@ -26,8 +26,8 @@ describe('slots', () => {
 
   test('waiters are served in the order in which they came', async () => {
     const { run, lines } = setUp({ maxConcurrent: 1 });
-    await Promise.all([...'abcde'].map((name) => run(`echo ${name}>>notes`)));
-    expect(lines('notes')).toEqual([...'abcde']);
+    await Promise.all(Array.from('abcde').map((name) => run(`echo ${name}>>notes`)));
+    expect(lines('notes')).toEqual(Array.from('abcde'));
   });
 
   test('a waiter that times out or is cancelled never spawns, says so, and holds no slot', async () => {

@@ -178,7 +178,7 @@ testIf(!WINDOWS)('the 65th running at once is refused', async () => {
   const hooks = Array(65).fill({ command: 'sleep', args: ['60'] });
   const results = await runner.runAll(hooks, call({ event: 'Mine', signal: controller.signal }));
   controller.abort();
-  await Promise.all(results.map(({ completion }) => completion));
+  await Promise.all(results.map(async ({ completion }) => completion));
   expect(results.map(({ error }) => error?.code)).toEqual([...Array(64), 'ERR_HOOK_LIMIT']);
 });
 

@@ -181,7 +181,7 @@ describeIf(!WINDOWS).each(MECHANISMS)('on a pseudo-terminal, under %s', (mechani
       signalled.signal('SIGUSR2');
       await signalled.ended;
       bystander.once('exit', (_, signal) =>
-        console.log(`heard [${heard}], the bystander died of ${signal}.`),
+        console.log(`heard [${heard.join()}], the bystander died of ${signal}.`),
       );
       bystander.kill('SIGALRM');
     }
