@@ -12,6 +12,7 @@
         'xcode_settings': {
           'GCC_SYMBOLS_PRIVATE_EXTERN': 'YES',
           'MACOSX_DEPLOYMENT_TARGET': '11.0',
+          'DEAD_CODE_STRIPPING': 'YES',
         },
       },
       'targets': [
@@ -29,7 +30,8 @@
           'type': 'executable',
           'sources': ['<!@(node native/sources.js keeper <(platform))'],
           'ldflags!': ['-rdynamic', '-pthread'],
-          'ldflags': ['-static', '-s'],
+          # A static keeper starts faster, but some systems ship no static C or C++ library.
+          'ldflags': ['-s', '<!@(echo "int main() {}" | ${CXX:-c++} -x c++ -static -o /dev/null - 2>/dev/null && echo -static || true)'],
         },
       ],
     }],

@@ -15,14 +15,18 @@ const unknown = asked.find((folder) => !FOLDERS.includes(folder));
 if (unknown !== undefined) refuse(`'${unknown}' is not one of ${FOLDERS.join(', ')}`);
 if (spawnSync('zig', ['version']).status !== 0) refuse('zig 0.15 is not on PATH; see docs/contributing.md');
 
-for (const folder of asked.length > 0 ? asked : FOLDERS) {
-  const began = performance.now();
-  const [platform, arch] = folder.split('-');
-  if (platform === 'win32') {
-    const script = path.join(__dirname, '..', 'windows', 'build.js');
-    execFileSync(process.execPath, [script, arch], { stdio: 'inherit' });
-  } else {
-    buildPosix(platform, arch);
+async function buildAll(folders) {
+  for (const folder of folders) {
+    const began = performance.now();
+    const [platform, arch] = folder.split('-');
+    if (platform === 'win32') {
+      const script = path.join(__dirname, '..', 'windows', 'build.js');
+      execFileSync(process.execPath, [script, arch], { stdio: 'inherit' });
+    } else {
+      await buildPosix(platform, arch);
+    }
+    console.log(`prebuilds/${folder} (${Math.round((performance.now() - began) / 1000)} s)`);
   }
-  console.log(`prebuilds/${folder} (${Math.round((performance.now() - began) / 1000)} s)`);
 }
+
+buildAll(asked.length > 0 ? asked : FOLDERS).catch((error) => refuse(error.message));
