@@ -1,6 +1,9 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Backend, Command, Launch, Notify, Plan, Tree } from '../backend';
+import { HAS_LIBUV } from '../keeper/link';
 import { plainSpawn } from '../plain-spawn';
+import { spawnOnRealPipes } from './real-pipes';
+import { optionalAddon } from './table';
 import { GroupTree } from './tree';
 
 /** The POSIX mechanism that needs no binary. */
@@ -22,10 +25,12 @@ export function attachGroupTree(child: ChildProcess, pid: number, plan: Plan, no
 }
 
 function launch(command: Command, plan: Plan, notify: Notify): Launch {
-  const child = plainSpawn(command, { detached: !command.terminal });
-  if (child.pid === undefined) return { child };
-  return {
-    child,
-    tree: new GroupTree(child, child.pid, command.terminal ? 'shared' : 'isolated', plan, notify),
-  };
+  const options = { detached: !command.terminal };
+  const addon = command.realPipes && HAS_LIBUV ? optionalAddon() : undefined;
+  const piped = addon && spawnOnRealPipes(addon, command, options);
+  const root = piped?.root ?? plainSpawn(command, options);
+  const child = piped?.child ?? root;
+  if (root.pid === undefined) return { child };
+  const kind = command.terminal ? 'shared' : 'isolated';
+  return { child, tree: new GroupTree(root, root.pid, kind, plan, notify) };
 }

@@ -137,7 +137,7 @@ export class Lineage {
         this.#own(pgid, table, members, takenAt);
       }
       for (const child of table.byParent.get(pid) ?? []) {
-        if (child.pid > 1 && child.pid !== process.pid) members.set(child.pid, child);
+        if (child.pid !== process.pid) members.set(child.pid, child);
       }
     }
   }

@@ -12,7 +12,8 @@ export class Table {
 
   constructor(rows: readonly Row[]) {
     for (const row of rows) {
-      if (row.pid < 1 || this.byPid.has(row.pid)) continue;
+      // No job holds the first process of a system, whatever its row says.
+      if (row.pid < 1 || (row.pid === 1 && process.pid !== 1) || this.byPid.has(row.pid)) continue;
       this.byPid.set(row.pid, row);
       append(this.byParent, row.ppid, row);
       append(this.byGroup, row.pgid, row);

@@ -1,0 +1,39 @@
+import type { ChildProcess } from 'node:child_process';
+import type { PosixAddon } from '../../native/posix-addon';
+import type { Command } from '../backend';
+import { RootChild } from '../child';
+import { plainSpawn } from '../plain-spawn';
+import { openStdio } from '../stdio';
+
+/**
+ * Starts `command` on OS pipes, which `child_process` cannot make. `root` is Node's child, and `child` stands in for
+ * it: only that one has the streams, and holds its `'close'` back for them.
+ */
+export function spawnOnRealPipes(
+  addon: PosixAddon,
+  command: Command,
+  options: { detached: boolean },
+): { root: ChildProcess; child: ChildProcess } {
+  const pipes = openStdio(addon, command);
+  let root: ChildProcess;
+  try {
+    root = plainSpawn({ ...command, stdio: pipes.entries }, options);
+  } catch (error) {
+    pipes.close();
+    throw error;
+  }
+  const child = new RootChild(command, pipes.connect());
+  if (root.pid === undefined) {
+    root.once('error', (error) => child.failed(error));
+  } else {
+    // A refused signal is an 'error' too. The channel forwards those along with its own.
+    if (command.stdio.includes('ipc')) child.adoptChannel(root);
+    else root.on('error', (error) => child.emit('error', error));
+    root.once('exit', (exitCode, signalCode) => child.exited({ exitCode, signalCode }));
+    child.started(root.pid, {
+      signalRoot: (signal) => root.kill(signal),
+      setReferenced: (referenced) => root[referenced ? 'ref' : 'unref'](),
+    });
+  }
+  return { root, child: child.asChildProcess() };
+}
