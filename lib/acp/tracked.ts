@@ -75,8 +75,8 @@ async function tearDown(job: Job, teardown: Teardown): Promise<void> {
   const report = await endWithin(job, graceMs, Math.floor(teardown.deadlineMs - spentMs - graceMs));
 
   if (report.cleanup === 'unconfirmed') throw Object.assign(unconfirmedError(job, report), { report });
-  // A root that had gone before anybody asked is a matter for `exited`, not a failed shutdown.
-  const wasAsked = ranAtFirst && (waitsForEof || report.reason !== 'exit');
+  // A root that had gone or been killed before it was asked is a matter for `exited`, not a failed shutdown.
+  const wasAsked = ranAtFirst && report.reason !== 'kill' && (waitsForEof || report.reason !== 'exit');
   if (wasAsked && !isClean(report, teardown)) throw uncleanError(job, report);
 }
 
