@@ -18,14 +18,27 @@ share "$modules" "$modules"
 # Above every folder, so Node finds Jest's resolver without a change to the project's node_modules.
 share "$cache/node_modules" /node_modules
 share "$cache/node" /opt/node
-share "$project/prebuilds/win32-x64" /opt/binaries
+# The loader prefers a local build to the prebuilt one, and that build is for Linux.
+if [[ -d $project/build ]]; then mount -t tmpfs tmpfs "$root$project/build"; fi
+
+# Wine's programs hang when their server dies, so its end is the run's too.
+session='
+  cd "$0" && wineserver --persistent || exit
+  wineserver --wait & server=$!
+  wine "$@" & program=$!
+  wait -n -p first $server $program
+  status=$?
+  [[ $first == "$program" ]] || { echo "wineserver has died"; exit 1; }
+  wineserver --kill
+  wait $server
+  exit $status'
 
 # node.exe cannot write to a Unix pipe, so its output goes through a file.
 output=$root/tmp/output
 : >"$output"
-env -i PATH="$PATH:/usr/bin" HOME=/root LANG=C.UTF-8 WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=' \
-  WINEPATH='Z:\opt\node' SPAWN_IN_JOB_BINARIES='Z:\opt\binaries' \
-  chroot "$root" sh -c 'cd "$0" && wine "$@"; status=$?; wineserver --kill; wineserver --wait; exit $status' \
-  "$project" "$@" </dev/null >>"$output" 2>&1 &
+mkdir -p "$root/root/.wine"
+env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root LANG=C.UTF-8 WINEDEBUG=-all WINEPATH='Z:\opt\node' \
+  WINEDLLOVERRIDES='mscoree,mshtml,winewayland.drv,winex11.drv,winemenubuilder.exe=' \
+  chroot "$root" bash -c "$session" "$project" "$@" </dev/null >>"$output" 2>&1 &
 tail --follow --lines=+1 --sleep-interval=0.2 --pid=$! "$output"
 wait $!

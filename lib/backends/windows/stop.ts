@@ -1,4 +1,4 @@
-import type { Notify, TreeEvent } from '../backend';
+import type { Notify } from '../backend';
 
 const ENDING_SIGNALS: readonly (NodeJS.Signals | undefined)[] = [
   'SIGHUP',
@@ -17,5 +17,5 @@ export function isEndingSignal(name: NodeJS.Signals | undefined): name is NodeJS
 
 /** Tells the job that its stop request was carried out as a kill, so that no grace starts and none can run out. */
 export function skipGrace(notify: Notify): void {
-  notify({ type: 'kill' } as unknown as TreeEvent);
+  notify({ type: 'kill' });
 }

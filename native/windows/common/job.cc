@@ -39,7 +39,7 @@ std::vector<Process> Job::Open(const std::vector<DWORD>& pids) const {
     Process process = Process::Open(pid);
     BOOL inside = !process.handle && GetLastError() == ERROR_ACCESS_DENIED;
     // Between the listing and the opening, the pid can have passed to a stranger.
-    if (process.handle) IsProcessInJob(process.handle.get(), get(), &inside);
+    if (process.handle && !IsProcessInJob(process.handle.get(), get(), &inside)) inside = TRUE;
     if (inside && !process.HasExited()) members.push_back(std::move(process));
   }
   return members;

@@ -12,6 +12,7 @@ std::wstring ImagePath(HANDLE process) {
   for (DWORD size : {DWORD{MAX_PATH}, kLongestPath}) {
     std::wstring path(size, L'\0');
     if (QueryFullProcessImageNameW(process, 0, path.data(), &size)) return path.substr(0, size);
+    if (GetLastError() != ERROR_INSUFFICIENT_BUFFER) break;
   }
   return {};
 }
@@ -34,10 +35,15 @@ DWORD ParentId(HANDLE process) {
 }  // namespace
 
 Process Process::Open(DWORD pid) {
-  return {pid, Handle(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, FALSE, pid))};
+  // Wine answers fewer questions with the limited right, and Windows grants no more on an elevated process.
+  HANDLE handle = OpenProcess(PROCESS_QUERY_INFORMATION | SYNCHRONIZE, FALSE, pid);
+  if (!handle) handle = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, FALSE, pid);
+  return {pid, Handle(handle)};
 }
 
 bool Process::HasExited() const { return handle && WaitForSingleObject(handle.get(), 0) == WAIT_OBJECT_0; }
+
+bool Process::HasImage() const { return handle && !ImagePath(handle.get()).empty(); }
 
 bool Process::IsConsoleHost() const {
   const std::wstring console_host = SystemDirectory() + L"\\conhost.exe";

@@ -25,6 +25,8 @@ struct Process {
   static Process Open(DWORD pid);
 
   bool HasExited() const;
+  // False until its program is loaded, and for one that cannot be opened.
+  bool HasImage() const;
   // Windows starts one inside the job for each new console, and it ends soon after the console's last user.
   bool IsConsoleHost() const;
   // What cannot be read stays zero or empty.

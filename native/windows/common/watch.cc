@@ -120,7 +120,8 @@ void Watch::TerminateLocked() {
 
 void Watch::Sweep() {
   for (Process& member : job_.OpenMembers()) {
-    if (member.handle) dying_.push_back(std::move(member));
+    // One without an image has opened nothing, and Wine 10's server crashes if its handle outlives it.
+    if (member.HasImage()) dying_.push_back(std::move(member));
   }
   TerminateJobObject(job_.get(), kTerminatedCode);
 }

@@ -1,0 +1,106 @@
+// Look-up and quoting touch no Windows call, so these run on every system.
+const fs = require('node:fs');
+const path = require('node:path');
+const fc = require('fast-check');
+const { commandLine, resolveCommand } = require('../../dist/backends/windows/command-line');
+const { environmentBlock, systemProgram } = require('../../dist/backends/windows/environment');
+const { findProgram } = require('../../dist/backends/windows/look-up');
+const { scratchFolder } = require('../support/scratch');
+
+function folderWith(...names) {
+  const folder = scratchFolder();
+  for (const name of names) fs.writeFileSync(path.join(folder, name), '');
+  return folder;
+}
+
+/** Splits a line by the C runtime's documented rules. */
+function split(line) {
+  const words = [];
+  let word;
+  let quoted = false;
+  for (const [token, backslashes] of line.matchAll(/(\\*)"|[^]/g)) {
+    if (backslashes !== undefined) {
+      word = (word ?? '') + '\\'.repeat(backslashes.length >> 1) + (backslashes.length % 2 ? '"' : '');
+      if (backslashes.length % 2 === 0) quoted = !quoted;
+    } else if (quoted || !' \t'.includes(token)) {
+      word = (word ?? '') + token;
+    } else if (word !== undefined) {
+      words.push(word);
+      word = undefined;
+    }
+  }
+  return word === undefined ? words : [...words, word];
+}
+
+describe('a command line', () => {
+  test('splits back into the arguments that it was made of', () => {
+    const word = fc.string({ unit: fc.constantFrom('\\', '"', ' ', '\t', '\n', 'a', 'é', '😀') });
+    const roundTrip = fc.property(fc.array(word), (args) => {
+      expect(split(commandLine({ argv0: 'a b', args }))).toEqual(['a b', ...args]);
+    });
+    fc.assert(roundTrip, { seed: 1, numRuns: 500 });
+  });
+
+  test('leaves verbatim arguments alone', () => {
+    const args = ['/C', '"a "b" c"'];
+    expect(commandLine({ argv0: 'cmd', args, windowsVerbatimArguments: true })).toBe('cmd /C "a "b" c"');
+  });
+});
+
+describe('the look-up', () => {
+  const PATHEXT = '.COM;.EXE;.BAT;.CMD;.JS';
+
+  test('takes the first folder on PATH, and there the first ending in PATHEXT', () => {
+    const [first, second] = [folderWith('tool.cmd', 'tool.bat'), folderWith('tool.exe')];
+    const find = (endings) => findProgram({ file: 'tool', env: { Path: `${first};${second}`, PathExt: endings } });
+    expect(find(PATHEXT)).toBe(path.join(first, 'tool.bat'));
+    expect(find('.CMD; .BAT')).toBe(path.join(first, 'tool.cmd'));
+    expect(find('.EXE')).toBe(path.join(second, 'tool.exe'));
+  });
+
+  test('passes over shell scripts, documents and folders of the same name', () => {
+    const [first, second] = [folderWith('tool', 'tool.js'), folderWith('tool.cmd')];
+    fs.mkdirSync(path.join(first, 'tool.exe'));
+    const env = { PATH: `${first};${second}`, PATHEXT };
+    expect(findProgram({ file: 'tool', env })).toBe(path.join(second, 'tool.cmd'));
+  });
+
+  test('reads quoted, empty and missing entries of PATH', () => {
+    const folder = path.join(scratchFolder(), 'a;b');
+    fs.mkdirSync(folder);
+    fs.writeFileSync(path.join(folder, 'tool-1.2.exe'), '');
+    const env = { PATH: `;;${folder}-missing;"${folder}";`, PATHEXT };
+    expect(findProgram({ file: 'tool-1.2', env })).toBe(path.join(folder, 'tool-1.2.exe'));
+  });
+
+  test("looks for a path in the job's directory, and not on PATH", () => {
+    const [cwd, other] = [folderWith('here.cmd'), folderWith('there.cmd')];
+    const env = { PATH: other, PATHEXT };
+    expect(findProgram({ file: './here', cwd, env })).toBe(path.join(cwd, 'here.cmd'));
+    expect(findProgram({ file: './there', cwd, env })).toBeUndefined();
+  });
+});
+
+describe('a batch file', () => {
+  const resolve = (file, args) => resolveCommand({ file, args, cwd: folderWith('tool.cmd'), env: {} });
+
+  test.each(['./tool.cmd', './tool.cmd. .'])("named %p goes through System32's cmd.exe", (name) => {
+    const { file, args } = resolve(name, ['a&b']);
+    expect(file).toBe(systemProgram('cmd.exe'));
+    expect(args.at(-1)).toMatch(/^"".*tool\.cmd" "a&b""$/);
+  });
+
+  test.each(['a\nb', 'a\rb'])('is refused the argument %j', (argument) => {
+    expect(() => resolve('./tool.cmd', ['fine', argument])).toThrow(/args\[1\] must be free of line breaks/);
+  });
+
+  test('is refused a line that cmd.exe cannot take', () => {
+    const refusal = expect.objectContaining({ code: 'ENAMETOOLONG' });
+    expect(() => resolve('./tool.cmd', ['x'.repeat(8191)])).toThrow(refusal);
+  });
+});
+
+test('an environment has one entry per name, sorted without regard to case', () => {
+  const entries = environmentBlock({ zz: '1', Path: 'old', PATH: 'new', aa: 'é', BB: '' }).split('\0');
+  expect(entries.filter((entry) => /^(aa|bb|path|zz)=/i.test(entry))).toEqual(['aa=é', 'BB=', 'PATH=new', 'zz=1']);
+});

@@ -1,0 +1,46 @@
+// What the Windows tests and the benchmark need and Node cannot do. scripts/windows/test.sh builds it.
+//   probe exit        exits at once
+//   probe tree N      becomes a chain of N processes that live for a minute; the last one prints "ready"
+//   probe breakaway   asks for a child outside its job, and prints "pid N" or "refused"
+//   probe console     prints "pid N" for each process on its console
+//   probe ctrl-c      presses Ctrl-C on its console
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <windows.h>
+
+static DWORD StartTree(int size, DWORD flags, BOOL inherit) {
+  wchar_t self[MAX_PATH];
+  wchar_t line[32];
+  GetModuleFileNameW(NULL, self, MAX_PATH);
+  swprintf(line, ARRAYSIZE(line), L"probe tree %d", size);
+  STARTUPINFOW startup = {.cb = sizeof startup, .dwFlags = STARTF_USESTDHANDLES};
+  startup.hStdOutput = inherit ? GetStdHandle(STD_OUTPUT_HANDLE) : NULL;
+  PROCESS_INFORMATION child;
+  if (!CreateProcessW(self, line, NULL, NULL, inherit, flags, NULL, NULL, &startup, &child)) return 0;
+  return child.dwProcessId;
+}
+
+int main(int argc, char** argv) {
+  const char* mode = argc > 1 ? argv[1] : "";
+  if (strcmp(mode, "tree") == 0 && argc == 3) {
+    const int size = atoi(argv[2]);
+    printf("pid %lu\n%s", GetCurrentProcessId(), size == 1 ? "ready\n" : "");
+    fflush(stdout);
+    if (size > 1 && !StartTree(size - 1, 0, TRUE)) return 1;
+    Sleep(60000);
+  } else if (strcmp(mode, "breakaway") == 0) {
+    const DWORD pid = StartTree(1, CREATE_BREAKAWAY_FROM_JOB | DETACHED_PROCESS, FALSE);
+    printf(pid ? "pid %lu\n" : "refused\n", pid);
+  } else if (strcmp(mode, "console") == 0) {
+    DWORD pids[64];
+    const DWORD count = GetConsoleProcessList(pids, ARRAYSIZE(pids));
+    for (DWORD i = 0; i < count && i < ARRAYSIZE(pids); i++) printf("pid %lu\n", pids[i]);
+  } else if (strcmp(mode, "ctrl-c") == 0) {
+    SetConsoleCtrlHandler(NULL, TRUE);
+    return !GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0);
+  } else if (strcmp(mode, "exit") != 0) {
+    return 2;
+  }
+  return 0;
+}
