@@ -4,7 +4,6 @@ const base = require('../../jest.config');
 module.exports = {
   ...base,
   rootDir: '../..',
-  roots: ['<rootDir>/test'],
-  testMatch: ['**/test/{windows,conformance,hooks,acp,mcp}/**/*.test.js'],
+  testMatch: ['**/test/{windows,conformance,hooks,acp,mcp,job,native,cli,testing}/**/*.test.js'],
   maxWorkers: 2,
 };

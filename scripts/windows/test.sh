@@ -79,7 +79,7 @@ once "resolver-$resolver" install_resolver "$resolver"
 command -v zig >/dev/null || once zig install_zig
 node scripts/windows/build.js x64
 zig cc -target x86_64-windows-gnu -Os -s -Wall -Werror test/windows/probe.c -o .cache/probe.exe
-npm run --silent build:ts
+node scripts/setup.js ts
 wait $wine_setup
 once prefix in_wine wineboot --init
 

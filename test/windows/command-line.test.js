@@ -52,7 +52,8 @@ describe('the look-up', () => {
 
   test('takes the first folder on PATH, and there the first ending in PATHEXT', () => {
     const [first, second] = [folderWith('tool.cmd', 'tool.bat'), folderWith('tool.exe')];
-    const find = (endings) => findProgram({ file: 'tool', env: { Path: `${first};${second}`, PathExt: endings } });
+    const find = (endings) =>
+      findProgram({ file: 'tool', env: { Path: `${first};${second}`, PathExt: endings } });
     expect(find(PATHEXT)).toBe(path.join(first, 'tool.bat'));
     expect(find('.CMD; .BAT')).toBe(path.join(first, 'tool.cmd'));
     expect(find('.EXE')).toBe(path.join(second, 'tool.exe'));
@@ -102,5 +103,10 @@ describe('a batch file', () => {
 
 test('an environment has one entry per name, sorted without regard to case', () => {
   const entries = environmentBlock({ zz: '1', Path: 'old', PATH: 'new', aa: 'é', BB: '' }).split('\0');
-  expect(entries.filter((entry) => /^(aa|bb|path|zz)=/i.test(entry))).toEqual(['aa=é', 'BB=', 'PATH=new', 'zz=1']);
+  expect(entries.filter((entry) => /^(aa|bb|path|zz)=/i.test(entry))).toEqual([
+    'aa=é',
+    'BB=',
+    'PATH=new',
+    'zz=1',
+  ]);
 });

@@ -41,19 +41,34 @@ describeIf(WINDOWS).each(MECHANISMS)('commands under %s', (mechanism) => {
   test('Unicode on stdin arrives byte for byte through the shell', async () => {
     const input = Buffer.from('\ufeff{"é":"日本語 😀"}\r\n\n\x1a\0end');
     const line = `"${NODE}" -p "fs.readFileSync(0).toString('hex')"`;
-    expect((await run(line, [], { mechanism, shell: true, input })).stdout.trim()).toBe(input.toString('hex'));
+    expect((await run(line, [], { mechanism, shell: true, input })).stdout.trim()).toBe(
+      input.toString('hex'),
+    );
   });
 
   test('arguments, variables and the directory reach a program unchanged', async () => {
     const cwd = scratchFolder();
     const args = ['', 'a b', 'q"q', 'end\\', 'a b\\', '\\"', 'line\nbreak', '%PATH%', '日本語 😀'];
-    const code = 'JSON.stringify([process.argv.slice(1), process.env.GRÜSSE, process.cwd(), !!process.env.SystemRoot])';
+    const code =
+      'JSON.stringify([process.argv.slice(1), process.env.GRÜSSE, process.cwd(), !!process.env.SystemRoot])';
     const { stdout } = await run(NODE, ['-p', code, ...args], { mechanism, cwd, env: { GRÜSSE: '😀=é' } });
     expect(JSON.parse(stdout)).toEqual([args, '😀=é', cwd, true]);
   });
 
   test('arguments to a .cmd file stay text', async () => {
-    const args = ['a b', '', 'a&echo x', 'a|b', '<i>', '(^)', '!OS!', 'q"&echo "x', 'end\\', 'a,b;c=d', '日本語'];
+    const args = [
+      'a b',
+      '',
+      'a&echo x',
+      'a|b',
+      '<i>',
+      '(^)',
+      '!OS!',
+      'q"&echo "x',
+      'end\\',
+      'a,b;c=d',
+      '日本語',
+    ];
     expect(JSON.parse((await run(shim(), args, { mechanism })).stdout)).toEqual(args);
   });
 
@@ -68,7 +83,7 @@ describeIf(WINDOWS).each(MECHANISMS)('commands under %s', (mechanism) => {
 
   test('npx is found on PATH by its bare name', async () => {
     const result = await run('npx', ['--version'], { mechanism });
-    expect(result).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/^\d+\.\d+\.\d+/) });
+    expect(result).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/^\d+\.\d+\.\d+\r?$/m) });
   });
 
   test('a missing command and a missing directory are failed spawns that say which', async () => {

@@ -19,7 +19,9 @@ function holdTree({ tree, options }) {
 async function hostWithTree(options) {
   const host = startHost(holdTree, { tree: TREE, options });
   const [root, daemon] = await host.stdout.pids(2);
-  const keepers = processTable().filter((row) => row.ppid === host.child.pid && row.name === 'job-keeper.exe');
+  const keepers = processTable().filter(
+    (row) => row.ppid === host.child.pid && row.name === 'job-keeper.exe',
+  );
   return { host, root, daemon, keepers: keepers.map(({ pid }) => pid) };
 }
 
@@ -63,7 +65,10 @@ describeIf(WINDOWS)('when the host ends', () => {
   });
 
   test("a continued job keeps leftovers: 'release'", async () => {
-    const { host, root, daemon, keepers } = await hostWithTree({ onHostExit: 'continue', leftovers: 'release' });
+    const { host, root, daemon, keepers } = await hostWithTree({
+      onHostExit: 'continue',
+      leftovers: 'release',
+    });
     await terminate(host);
     killFixture(root);
     await waitUntilGone(keepers);
@@ -111,14 +116,18 @@ describeIf(WINDOWS)('a host', () => {
     fs.copyFileSync(NODE, renamed);
     const code = `require('spawn-in-job').spawnInJob('exit 5', { shell: true, mechanism: 'job-object' })
       .ended.then(({ exitCode }) => process.exit(exitCode))`;
-    expect(await run(renamed, ['-e', code], { cwd: ROOT, env: { PATH: '', ComSpec: process.env.ComSpec } })).toMatchObject({ exitCode: 5 });
+    expect(
+      await run(renamed, ['-e', code], { cwd: ROOT, env: { PATH: '', ComSpec: process.env.ComSpec } }),
+    ).toMatchObject({ exitCode: 5 });
   });
 
   testWithProbe('shares its console with a terminal job and with no other', async () => {
     const main = async (probe) => {
       const seesHost = async (terminal) => {
         const { child } = require('spawn-in-job').spawnInJob(probe, ['console'], { terminal });
-        return (await require('node:stream/consumers').text(child.stdout)).split(/\s/).includes(`${process.pid}`);
+        return (await require('node:stream/consumers').text(child.stdout))
+          .split(/\s/)
+          .includes(`${process.pid}`);
       };
       return [await seesHost(true), await seesHost(false)];
     };
@@ -138,7 +147,11 @@ describeIf(WINDOWS)('a host', () => {
       return { daemon, terminal: await jobs[0].ended, other: await jobs[1].kill() };
     };
     // Hidden, the host has a console of its own, and Ctrl-C reaches nothing else.
-    const { daemon, terminal, other } = await inHost(main, { probe: PROBE, tree: TREE }, { windowsHide: true });
+    const { daemon, terminal, other } = await inHost(
+      main,
+      { probe: PROBE, tree: TREE },
+      { windowsHide: true },
+    );
     expect(terminal).toMatchObject({ exitCode: 42, cleanup: 'proven', leftovers: [{ pid: daemon }] });
     expect(isRunning(daemon)).toBe(false);
     expect(other).toMatchObject({ reason: 'kill', signalCode: 'SIGKILL' });

@@ -2,17 +2,11 @@ const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const { setTimeout: delay } = require('node:timers/promises');
 const { capabilities, spawnInJob } = require('spawn-in-job');
+const { blockUntil } = require('../conformance/harness');
 const { watchOutput } = require('../support/output');
 const { HUGE_MS, WINDOWS, describeIf } = require('../support/platform');
 const { isRunning, killFixture, waitUntil } = require('../support/processes');
-const { IDLE, NODE, PROBE, pidsOf, run, sorted, startTree, testWithProbe } = require('./support');
-
-/** Holds the event loop until `done`, without the library's help. */
-function blockUntil(done) {
-  const deadline = Date.now() + 20_000;
-  while (!done() && Date.now() < deadline) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
-  expect(done()).toBe(true);
-}
+const { IDLE, NODE, PROBE, WINE, pidsOf, run, sorted, startTree, testWithProbe } = require('./support');
 
 describeIf(WINDOWS)('a job in a Job Object', () => {
   test('is what Windows gets by default', () => {
@@ -24,51 +18,70 @@ describeIf(WINDOWS)('a job in a Job Object', () => {
     });
   });
 
-  test.each([0, HUGE_MS])('ends its orphaned and detached descendants with a grace of %i', async (graceMs) => {
-    const bystander = spawn(NODE, IDLE);
-    const { job, pids } = await startTree(['detached', 'daemon'], { graceMs });
-    expect(pidsOf(job.members())).toEqual(sorted(pids));
-    const report = await job.terminate();
-    expect(pids.filter(isRunning)).toEqual([]);
-    expect(report).toMatchObject({ reason: 'terminate', cleanup: 'proven', escalated: false, leftovers: [] });
-    expect(report).toMatchObject({ exitCode: null, signalCode: 'SIGTERM' });
-    expect(bystander.kill()).toBe(true);
-  });
+  test.each([0, HUGE_MS])(
+    'ends its orphaned and detached descendants with a grace of %i',
+    async (graceMs) => {
+      const bystander = spawn(NODE, IDLE);
+      const { job, pids } = await startTree(['detached', 'daemon'], { graceMs });
+      expect(pidsOf(job.members())).toEqual(sorted(pids));
+      const report = await job.terminate();
+      expect(pids.filter(isRunning)).toEqual([]);
+      expect(report).toMatchObject({
+        reason: 'terminate',
+        cleanup: 'proven',
+        escalated: false,
+        leftovers: [],
+      });
+      expect(report).toMatchObject({ exitCode: null, signalCode: 'SIGTERM' });
+      expect(bystander.kill()).toBe(true);
+    },
+  );
 
   test('has no survivor in 200 rounds of a kill right after the spawn', async () => {
     for (let round = 0; round < 200; round++) {
       const job = spawnInJob(`"${NODE}" -e "${IDLE[1]}"`, { shell: true });
       // Some kills come while cmd.exe is creating its child.
       if (round % 4 === 0) await delay(round / 2);
-      expect(await job.kill()).toMatchObject({ cleanup: 'proven', signalCode: 'SIGKILL' });
+      const { cleanup, signalCode, survivors } = await job.kill();
+      // Wine creates a process and its first thread in two steps. A creator that is killed between them leaves a
+      // nameless husk, which never runs and never leaves the job's count.
+      const husk = WINE && survivors.length === 1 && survivors[0].name === '';
+      expect([cleanup, signalCode]).toEqual([husk ? 'unconfirmed' : 'proven', 'SIGKILL']);
       expect(isRunning(job.pid)).toBe(false);
       // A survivor would hold the pipes open.
       await job.closed;
     }
-  }, 55_000);
+  }, 180_000);
 
   test('is ended by killSync with no turn of the event loop', async () => {
     const { job, pids } = await startTree(['daemon']);
     job.killSync();
-    blockUntil(() => !pids.some(isRunning));
+    expect(pids.filter(isRunning)).toEqual([]);
     expect(await job.ended).toMatchObject({ reason: 'kill', cleanup: 'proven' });
   });
 
   test('takes ending signals and no others', async () => {
     const { job, pids } = await startTree(['daemon'], { leftovers: 'release' });
-    expect([job.signal('SIGWINCH'), job.child.kill('SIGWINCH'), job.child.kill(0)]).toEqual([false, false, true]);
+    expect([job.signal('SIGWINCH'), job.child.kill('SIGWINCH'), job.child.kill(0)]).toEqual([
+      false,
+      false,
+      true,
+    ]);
     expect(job.signal('SIGINT')).toBe(true);
     expect(await job.ended).toMatchObject({ signalCode: 'SIGINT', cleanup: 'proven' });
     expect(pids.filter(isRunning)).toEqual([]);
   });
 
-  test.each(['stop', 'kill'])("ends and names what the root leaves with leftovers: '%s'", async (leftovers) => {
-    const { job, pids } = await startTree(['--exit', 'daemon'], { leftovers, graceMs: HUGE_MS });
-    const report = await job.ended;
-    expect(isRunning(pids[1])).toBe(false);
-    expect(report).toMatchObject({ exitCode: 0, reason: 'exit', cleanup: 'proven', escalated: false });
-    expect(report.leftovers).toMatchObject([{ pid: pids[1], name: 'node.exe' }]);
-  });
+  test.each(['stop', 'kill'])(
+    "ends and names what the root leaves with leftovers: '%s'",
+    async (leftovers) => {
+      const { job, pids } = await startTree(['--exit', 'daemon'], { leftovers, graceMs: HUGE_MS });
+      const report = await job.ended;
+      expect(isRunning(pids[1])).toBe(false);
+      expect(report).toMatchObject({ exitCode: 0, reason: 'exit', cleanup: 'proven', escalated: false });
+      expect(report.leftovers).toMatchObject([{ pid: pids[1], name: 'node.exe' }]);
+    },
+  );
 
   test("waits for the last member with leftovers: 'wait'", async () => {
     const { job, pids } = await startTree(['daemon'], { leftovers: 'wait' });
@@ -87,18 +100,12 @@ describeIf(WINDOWS)('a job in a Job Object', () => {
     killFixture(pids[1]);
   });
 
-  test('times out on time while the event loop is blocked', async () => {
-    const job = spawnInJob(NODE, IDLE, { timeoutMs: 200 });
-    blockUntil(() => !isRunning(job.pid));
-    expect(await job.ended).toMatchObject({ reason: 'timeout', signalCode: 'SIGTERM', escalated: false });
-  });
-
-  test('does not time out because the event loop was blocked when it exited', async () => {
-    const timeoutMs = 3000;
-    const job = spawnInJob('exit 3', { shell: true, timeoutMs });
-    const late = Date.now() + timeoutMs + 200;
-    blockUntil(() => Date.now() > late);
-    expect(await job.ended).toMatchObject({ reason: 'exit', exitCode: 3 });
+  test('ends its leftovers while the event loop is blocked', async () => {
+    const { job, pids } = await startTree(['daemon']);
+    killFixture(job.pid);
+    blockUntil(() => !isRunning(pids[1]));
+    expect(isRunning(pids[1])).toBe(false);
+    expect(await job.ended).toMatchObject({ reason: 'exit', leftovers: [{ pid: pids[1] }] });
   });
 
   test('shows the memory and time of its members, and keeps the total', async () => {

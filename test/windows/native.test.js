@@ -51,7 +51,10 @@ describeIf(WINDOWS)('JobObject', () => {
 });
 
 testIf(WINDOWS)('the process table has this process in it', () => {
-  const self = loadBinaries().addon.processTable().find(({ pid }) => pid === process.pid);
+  const self = loadBinaries()
+    .addon.processTable()
+    .find(({ pid }) => pid === process.pid);
   expect(self).toMatchObject({ ppid: process.ppid, name: 'node.exe', state: 'R' });
-  for (const figure of ['threads', 'startTime', 'residentBytes', 'cpuMs']) expect(self[figure]).toBeGreaterThan(0);
+  for (const figure of ['threads', 'startTime', 'residentBytes', 'cpuMs'])
+    expect(self[figure]).toBeGreaterThan(0);
 });

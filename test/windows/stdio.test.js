@@ -47,7 +47,8 @@ describeIf(WINDOWS)("the descriptors of a Job Object's root", () => {
   });
 
   test.each(['json', 'advanced'])('include an ipc channel with %s messages', async (serialization) => {
-    const code = "process.once('message', (got) => process.send({ got, pid: process.pid }, () => process.disconnect()))";
+    const code =
+      "process.once('message', (got) => process.send({ got, pid: process.pid }, () => process.disconnect()))";
     const job = spawnInJob(NODE, ['-e', code], { stdio: WITH_IPC, serialization });
     expect(pidsOf(job.members())).toEqual([job.pid]);
     job.child.send('é');
@@ -57,8 +58,12 @@ describeIf(WINDOWS)("the descriptors of a Job Object's root", () => {
   });
 
   test('refuse to carry a socket to the root, and go on working', async () => {
-    const job = spawnInJob(NODE, ['-e', "process.on('message', (got) => process.send(got))"], { stdio: WITH_IPC });
-    expect(() => job.child.send('take', new net.Socket())).toThrow(expect.objectContaining({ code: 'ENOTSUP' }));
+    const job = spawnInJob(NODE, ['-e', "process.on('message', (got) => process.send(got))"], {
+      stdio: WITH_IPC,
+    });
+    expect(() => job.child.send('take', new net.Socket())).toThrow(
+      expect.objectContaining({ code: 'ENOTSUP' }),
+    );
     job.child.send('still here');
     expect((await once(job.child, 'message'))[0]).toBe('still here');
     await job.kill();

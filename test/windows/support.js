@@ -8,6 +8,7 @@ const { testIf } = require('../support/platform');
 const NODE = process.execPath;
 const TREE = path.join(ROOT, 'test', 'fixtures', 'tree.js');
 const PROBE = path.join(ROOT, '.cache', 'probe.exe');
+const WINE = 'WINELOADER' in process.env;
 const IDLE = ['-e', 'setTimeout(() => {}, 60_000)'];
 
 /** For a test that needs probe.c, which only `npm run test:windows` builds. */
@@ -31,4 +32,4 @@ async function run(command, args, { input, ...options } = {}) {
 const sorted = (pids) => pids.toSorted((a, b) => a - b);
 const pidsOf = (members) => sorted(members.map(({ pid }) => pid));
 
-module.exports = { IDLE, NODE, PROBE, TREE, pidsOf, run, sorted, startTree, testWithProbe };
+module.exports = { IDLE, NODE, PROBE, TREE, WINE, pidsOf, run, sorted, startTree, testWithProbe };

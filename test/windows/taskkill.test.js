@@ -9,7 +9,9 @@ const mechanism = 'taskkill';
 /** In a host of its own: ends a tree by `method`, and tells which programs that took. */
 async function endTree({ tree, method, systemRoot, words = ['detached'] }) {
   const childProcess = require('node:child_process');
-  const job = require('spawn-in-job').spawnInJob(process.execPath, [tree, ...words], { mechanism: 'taskkill' });
+  const job = require('spawn-in-job').spawnInJob(process.execPath, [tree, ...words], {
+    mechanism: 'taskkill',
+  });
   const pids = await require('./test/support/output').watchOutput(job.child.stdout).pids(2);
   if (words.includes('--exit')) await job.exited;
   const calls = [];
@@ -33,7 +35,11 @@ describeIf(WINDOWS)('taskkill', () => {
   test.each([0, HUGE_MS])('ends the descendants that it can see, with a grace of %i', async (graceMs) => {
     const { job, pids } = await startTree(['detached'], { mechanism, graceMs, confirmMs: 10_000 });
     expect(pidsOf(job.members())).toEqual(sorted(pids));
-    expect(await job.terminate()).toMatchObject({ cleanup: 'observed', escalated: false, signalCode: 'SIGTERM' });
+    expect(await job.terminate()).toMatchObject({
+      cleanup: 'observed',
+      escalated: false,
+      signalCode: 'SIGTERM',
+    });
     await waitUntilGone(pids);
   });
 
@@ -46,15 +52,26 @@ describeIf(WINDOWS)('taskkill', () => {
   });
 
   test.each(METHODS)('that fails in %s leaves the root ended, a warning, and no claim', async (method) => {
-    const { report, pids, warnings } = await inHost(endTree, { tree: TREE, method, systemRoot: scratchFolder() });
-    expect(report).toMatchObject({ cleanup: 'unconfirmed', unconfirmedBecause: expect.stringMatching(/taskkill/) });
+    const { report, pids, warnings } = await inHost(endTree, {
+      tree: TREE,
+      method,
+      systemRoot: scratchFolder(),
+    });
+    expect(report).toMatchObject({
+      cleanup: 'unconfirmed',
+      unconfirmedBecause: expect.stringMatching(/taskkill/),
+    });
     expect(warnings).toEqual(['SPAWN_IN_JOB_TASKKILL_FAILED']);
     expect(pids.map(isRunning)).toEqual([false, true]);
     killFixture(pids[1]);
   });
 
   test("is never run once the root has exited, when its pid may be another process's", async () => {
-    const { calls, pids } = await inHost(endTree, { tree: TREE, method: 'killSync', words: ['--exit', 'detached'] });
+    const { calls, pids } = await inHost(endTree, {
+      tree: TREE,
+      method: 'killSync',
+      words: ['--exit', 'detached'],
+    });
     expect(calls).toEqual([]);
     killFixture(pids[1]);
   });

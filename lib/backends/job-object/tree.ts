@@ -1,4 +1,4 @@
-import { codedError } from '../../errors';
+import { exitUnseen } from '../../errors';
 import type { Member, RootExit, Usage } from '../../job/types';
 import type { JobLink, LinkEvent } from '../../native/windows-addon';
 import { Timer } from '../../timer';
@@ -41,7 +41,7 @@ export class JobObjectTree implements Tree {
     if (this.#finished) return;
     this.#untold.push(...this.#link.takeEvents());
     this.#gone ||= this.#untold.at(-1)?.type === 'gone';
-    for (let event; (event = this.#untold.shift()); ) this.#tell(event);
+    for (let event; (event = this.#untold.shift());) this.#tell(event);
   }
 
   stop(): void {
@@ -88,9 +88,7 @@ export class JobObjectTree implements Tree {
     this.#finished = true;
     this.#drain?.cancel();
     this.#link.close();
-    if (!this.#rootExited) {
-      this.#child.failed(codedError('ERR_EXIT_UNSEEN', "The exit of the job's root was not seen"));
-    }
+    if (!this.#rootExited) this.#child.failed(exitUnseen());
     return summary;
   }
 
