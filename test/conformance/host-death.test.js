@@ -12,10 +12,10 @@ function host({ command, args, options }) {
     ...options,
   });
   process.stdin.on('data', (order) => {
-    if (`${order}` === 'exit') process.exit();
-    if (`${order}` === 'throw') throw new Error('on purpose');
-    if (`${order}` === 'terminate') job.terminate();
-    if (`${order}` !== 'unref') return;
+    if (String(order) === 'exit') process.exit();
+    if (String(order) === 'throw') throw new Error('on purpose');
+    if (String(order) === 'terminate') job.terminate();
+    if (String(order) !== 'unref') return;
     job.unref();
     process.stdin.destroy();
   });
@@ -180,7 +180,7 @@ eachMechanism(({ mechanism, promises }) => {
             library: require.resolve('spawn-in-job'),
             output: require.resolve('./test/support/output'),
           };
-          const worker = new Worker(`(${inWorker})()`, { eval: true, workerData });
+          const worker = new Worker(`(${String(inWorker)})()`, { eval: true, workerData });
           const [pids] = await require('node:events').once(worker, 'message');
           const keeper = statOf(pids[0])?.ppid;
           await worker.terminate();
@@ -198,7 +198,7 @@ eachMechanism(({ mechanism, promises }) => {
 
   test("the tree ends when the host's whole group is killed", async () => {
     const { pids, child } = await hostOfTree({ graceMs: 50 });
-    process.kill(-child.pid, 'SIGKILL');
+    process.kill(-Number(child.pid), 'SIGKILL');
     await waitUntilGone(pids);
     expectGone(pids);
   });
