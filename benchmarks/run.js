@@ -1,0 +1,68 @@
+// npm run bench [-- --quick] [--json FILE] [--docs] [SUITE...]
+const fs = require('node:fs');
+const os = require('node:os');
+const path = require('node:path');
+const { parseArgs } = require('node:util');
+const { loadBinaries } = require('../dist/native/load');
+const { drawChart } = require('./chart');
+const { progress } = require('./measure');
+const { formatReport } = require('./report');
+const { execaUrl } = require('./tools');
+
+const ROOT = path.join(__dirname, '..');
+const SUITES = Object.assign(
+  {},
+  ...['spawning', 'keeper', 'hooks', 'acp', 'ending'].map((name) => require(`./suites/${name}`)),
+);
+
+function describeMachine() {
+  const cpus = os.cpus();
+  const keeper = path.relative(ROOT, loadBinaries().keeperPath);
+  return `${cpus.length} × ${cpus[0].model}, Linux ${os.release().split('-')[0]}, Node ${process.versions.node}, \`${keeper}\`.`;
+}
+
+function writeDocs(results) {
+  const page = path.join(ROOT, 'docs', 'benchmarks.md');
+  const between = /(?<=<!-- results -->\n)[^]*(?=<!-- end of results -->)/;
+  fs.writeFileSync(
+    page,
+    fs.readFileSync(page, 'utf8').replace(between, () => `\n${formatReport(results)}\n\n`),
+  );
+  const kills = results.tables.filter(({ title }) => title.startsWith('kill() to gone'));
+  fs.writeFileSync(path.join(ROOT, 'docs', 'kill.svg'), drawChart(kills));
+}
+
+async function main() {
+  const options = {
+    quick: { type: 'boolean' },
+    docs: { type: 'boolean' },
+    json: { type: 'string', default: path.join(ROOT, '.cache', 'benchmarks.json') },
+  };
+  const { values, positionals } = parseArgs({ options, allowPositionals: true });
+  const unknown = positionals.find((name) => !(name in SUITES));
+  if (unknown)
+    throw new Error(`There is no suite '${unknown}'. There are: ${Object.keys(SUITES).join(', ')}`);
+  if (values.docs && (values.quick || positionals.length > 0))
+    throw new Error('--docs needs the whole, full run');
+  if (process.platform !== 'linux') throw new Error('These benchmarks need Linux');
+  if (!execaUrl()) console.error('execa 10 needs Node 22 or later, and is left out.');
+
+  const settings = { scale: (rounds) => (values.quick ? Math.ceil(rounds / 5) : rounds) };
+  const results = { machine: describeMachine(), tables: [], targets: [] };
+  for (const name of positionals.length > 0 ? positionals : Object.keys(SUITES)) {
+    const { tables, targets } = await SUITES[name](settings);
+    results.tables.push(...tables);
+    results.targets.push(...targets);
+  }
+  progress('');
+  console.log(formatReport(results));
+  fs.mkdirSync(path.dirname(values.json), { recursive: true });
+  fs.writeFileSync(values.json, `${JSON.stringify(results, null, 2)}\n`);
+  console.log(`\nAs JSON: ${path.relative('.', values.json)}`);
+  if (values.docs) writeDocs(results);
+}
+
+main().catch((error) => {
+  console.error(error);
+  process.exit(1);
+});

@@ -1,0 +1,73 @@
+const { spawn } = require('node:child_process');
+const { once } = require('node:events');
+const { setTimeout: delay } = require('node:timers/promises');
+const { spawnInJob } = require('spawn-in-job');
+const { ProcessRegistry } = require('spawn-in-job/acp');
+const { isRunning } = require('../../test/support/processes');
+const { shapesProgram } = require('../../test/support/shapes');
+const { atMost, interleave, timed } = require('../measure');
+const { OURS } = require('../tools');
+const { readyPids } = require('../trees');
+
+const AGENTS = 200;
+
+/** `prepare` gives a way to start one agent and a way to end them all. */
+async function endAll(file, args, prepare) {
+  const { start, end } = prepare();
+  const children = [];
+  for (let count = 0; count < AGENTS; count++) {
+    children.push(start(file, args));
+    await readyPids(children.at(-1).stdout);
+  }
+  await delay(100);
+  const closed = Promise.all(children.map((child) => once(child, 'close')));
+  const value = await timed(() => end(children));
+  const survivors = children.filter((child) => isRunning(child.pid)).length;
+  await closed;
+  return { value, survivors };
+}
+
+function inRegistry() {
+  const registry = new ProcessRegistry({ acceptStopSignal: true });
+  const start = (file, args) => {
+    const reservation = registry.reserve();
+    const job = spawnInJob(file, args, { leftovers: 'kill' });
+    reservation.attach(job);
+    return job.child;
+  };
+  return { start, end: () => registry.shutdown() };
+}
+
+function plain() {
+  return {
+    start: spawn,
+    end: (children) => Promise.all(children.map((child) => child.kill() && once(child, 'exit'))),
+  };
+}
+
+async function acp({ scale }) {
+  const rows = {};
+  const targets = [];
+  for (const [label, file, args, rounds] of [
+    [
+      'Node programs',
+      process.execPath,
+      ['-e', 'console.log(`${process.pid} ready`); setTimeout(() => {}, 60000)'],
+      5,
+    ],
+    ['tiny C programs', shapesProgram(), ['alone'], 15],
+  ]) {
+    const contestants = {
+      [OURS]: () => endAll(file, args, inRegistry),
+      child_process: () => endAll(file, args, plain),
+    };
+    const row = (rows[label] = await interleave(`shutdown() of ${label}`, contestants, scale(rounds)));
+    targets.push(atMost(`shutdown() of ${AGENTS} ${label}`, row[OURS].p50 / row.child_process.p50, 1.5, '×'));
+  }
+  return {
+    tables: [{ title: `Shutting down ${AGENTS} obedient agents`, key: 'agents', unit: 'ms', rows }],
+    targets,
+  };
+}
+
+module.exports = { acp };

@@ -1,0 +1,108 @@
+const { spawn } = require('node:child_process');
+const { once } = require('node:events');
+const { spawnInJob } = require('spawn-in-job');
+const { inHost } = require('../../test/support/host');
+const { atLeast, atMost, interleave, progress, timed } = require('../measure');
+const { OURS, execaUrl } = require('../tools');
+
+/** Runs in a host of its own, since what a fork costs depends on all that the host has ever allocated. */
+async function spawnsInHost({ megabytes, rounds, execa }) {
+  const { spawn } = require('node:child_process');
+  const { spawnInJob } = require('spawn-in-job');
+  const { interleave, timed } = require('./benchmarks/measure');
+  globalThis.held = Array.from({ length: megabytes * 16 }, () => Buffer.alloc(64 * 1024, 1));
+  const contestants = {
+    'spawn-in-job': () => spawnInJob('/bin/true').closed,
+    child_process: () => new Promise((resolve) => spawn('/bin/true').on('close', resolve)),
+  };
+  const race = (all, count) =>
+    interleave(
+      '',
+      Object.fromEntries(Object.entries(all).map(([name, run]) => [name, () => timed(run)])),
+      count,
+    );
+  const pair = await race(contestants, rounds);
+  const others = { 'process-group': () => spawnInJob('/bin/true', { mechanism: 'process-group' }).closed };
+  const peer = execa && (await import(execa));
+  if (peer) others.execa = () => peer.execa('/bin/true', { killDescendants: true });
+  return { ...pair, ...(await race(others, Math.ceil(rounds / 5))) };
+}
+
+async function spawns({ scale }) {
+  const rows = {};
+  const targets = [];
+  for (const [label, megabytes, rounds, limit] of [
+    ['small', 0, 2000, 0.75],
+    ['500 MB of Buffers', 500, 400, 0.1],
+  ]) {
+    progress(`spawn, ${label} 1/1`);
+    const row = (rows[label] = await inHost(spawnsInHost, {
+      megabytes,
+      rounds: scale(rounds),
+      execa: execaUrl(),
+    }));
+    targets.push(
+      atMost(`spawn to closed, host: ${label}`, row[OURS].p50 / row.child_process.p50, limit, '×'),
+    );
+  }
+  return {
+    tables: [{ title: 'Spawn to closed, /bin/true with three pipes', key: 'host', unit: 'ms', rows }],
+    targets,
+  };
+}
+
+const GIGABYTE = 2 ** 30;
+
+async function readAll(child) {
+  let bytes = 0;
+  child.stdout.on('data', (chunk) => (bytes += chunk.length));
+  await once(child, 'close');
+  if (bytes !== GIGABYTE) throw new Error(`Read ${bytes} bytes`);
+}
+
+async function writeAll(child) {
+  const chunk = Buffer.alloc(64 * 1024);
+  const counted = once(child.stdout, 'data');
+  for (let sent = 0; sent < GIGABYTE; sent += chunk.length) {
+    if (!child.stdin.write(chunk)) await once(child.stdin, 'drain');
+  }
+  child.stdin.end();
+  const [[bytes]] = await Promise.all([counted, once(child, 'close')]);
+  if (Number(bytes) !== GIGABYTE) throw new Error(`Wrote ${Number(bytes)} bytes`);
+}
+
+async function throughput({ scale }) {
+  const rows = {};
+  const targets = [];
+  for (const [label, drive, file, args] of [
+    ['stdout', readAll, 'dd', ['if=/dev/zero', 'bs=64k', 'count=16k', 'status=none']],
+    ['stdin', writeAll, 'wc', ['-c']],
+  ]) {
+    const contestants = {
+      [OURS]: () => timed(() => drive(spawnInJob(file, args).child)),
+      child_process: () => timed(() => drive(spawn(file, args))),
+    };
+    const row = (rows[label] = await interleave(`1 GB through ${label}`, contestants, scale(11)));
+    targets.push(atLeast(`throughput of ${label}`, row.child_process.p50 / row[OURS].p50, 0.95, '×'));
+  }
+  return { tables: [{ title: '1 GB through a pipe', key: 'stream', unit: 'ms', rows }], targets };
+}
+
+async function loading({ scale }) {
+  const load = (specifier) => () =>
+    inHost(async (name) => {
+      const start = performance.now();
+      await (name.startsWith('file:') ? import(name) : require(name));
+      return performance.now() - start;
+    }, specifier);
+  const contestants = { [OURS]: load('spawn-in-job'), ...(execaUrl() && { execa: load(execaUrl()) }) };
+  const row = await interleave('loading', contestants, scale(30));
+  return {
+    tables: [{ title: 'Loading the package', key: 'in', unit: 'ms', rows: { 'a new process': row } }],
+    targets: row.execa
+      ? [atMost('require(), against importing execa', row[OURS].p50 / row.execa.p50, 0.1, '×')]
+      : [],
+  };
+}
+
+module.exports = { spawn: spawns, throughput, loading };

@@ -1,0 +1,64 @@
+// The ways to start a tree and end it. Each is `(file, args, env) => { child, end(signal) }`.
+const { execFileSync, spawn } = require('node:child_process');
+const { once } = require('node:events');
+const fs = require('node:fs');
+const { createRequire } = require('node:module');
+const path = require('node:path');
+const { pathToFileURL } = require('node:url');
+const { promisify } = require('node:util');
+const { spawnInJob } = require('spawn-in-job');
+
+const PEERS = path.join(__dirname, 'peers');
+const STDIO = ['ignore', 'pipe', 'ignore'];
+const OURS = 'spawn-in-job';
+
+function peerPath(name) {
+  if (!fs.existsSync(path.join(PEERS, 'node_modules'))) {
+    execFileSync('npm', ['ci', '--ignore-scripts', '--loglevel=error'], {
+      cwd: PEERS,
+      stdio: ['ignore', 2, 2],
+    });
+  }
+  return createRequire(path.join(PEERS, 'package.json')).resolve(name);
+}
+
+/** execa 10 needs Node 22. */
+function execaUrl() {
+  return Number.parseInt(process.versions.node) >= 22 ? pathToFileURL(peerPath('execa')).href : undefined;
+}
+
+const inJob = (mechanism) => (file, args, env) => {
+  const job = spawnInJob(file, args, { env, stdio: STDIO, mechanism, graceMs: 60_000 });
+  return { child: job.child, end: (signal) => (signal === 'SIGKILL' ? job.kill() : job.terminate()) };
+};
+
+const plain = (send) => (file, args, env) => {
+  const child = spawn(file, args, { env, stdio: STDIO });
+  return { child, end: (signal) => Promise.all([once(child, 'exit'), send(child, signal)]) };
+};
+
+async function loadTools() {
+  const treeKill = promisify(require(peerPath('tree-kill')));
+  const tools = {
+    [OURS]: inJob('subreaper'),
+    'process-group': inJob('process-group'),
+    child_process: plain((child, signal) => child.kill(signal)),
+    'tree-kill': plain((child, signal) => treeKill(child.pid, signal)),
+  };
+  if (!execaUrl()) return tools;
+  const { execa } = await import(execaUrl());
+  tools.execa = (file, args, env) => {
+    const subprocess = execa(file, args, {
+      env,
+      stdio: STDIO,
+      killDescendants: true,
+      reject: false,
+      buffer: false,
+    });
+    const exited = once(subprocess.nodeChildProcess, 'exit');
+    return { child: subprocess, end: (signal) => Promise.all([exited, subprocess.kill(signal)]) };
+  };
+  return tools;
+}
+
+module.exports = { OURS, execaUrl, loadTools };
