@@ -4,7 +4,7 @@ import { errorCode, errorMessage } from '../../errors';
 import { loadBinaries, type Binaries } from '../../native/load';
 import type { PosixAddon } from '../../native/posix-addon';
 import type { Backend } from '../backend';
-import { SHORTAGES, START_MS, launch } from './launch';
+import { SHORTAGES, launch } from './launch';
 import { KeeperLink } from './link';
 import { PROTOCOL_VERSION, encode, type KeeperMechanism, type KeeperMessage } from './protocol';
 
@@ -44,7 +44,7 @@ function probe(binaries: Binaries<PosixAddon>, mayMend = true): Readiness | stri
   const link = new KeeperLink(binaries, encode(['probe']));
   try {
     link.spawn(Int32Array.of(-1, -1, -1));
-    const [answer] = link.receive(performance.now() + START_MS);
+    const [answer] = link.awaitAnswers();
     if (answer?.type !== 'ready') return 'gave no answer';
     return answer.version === PROTOCOL_VERSION ? answer : 'belongs to another release';
   } catch (error) {

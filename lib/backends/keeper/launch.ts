@@ -12,9 +12,6 @@ import { LONGEST_MESSAGE_BYTES, encodeSpawn, type KeeperMechanism, type KeeperMe
 import { Rescue } from './rescue';
 import { KeeperTree } from './tree';
 
-/** How long a spawn may block. Only a stalled file system, or a system far beyond its load, takes this long. */
-export const START_MS = 30_000;
-
 /** Failures to start a keeper that the command would have met as well, and that may pass. */
 export const SHORTAGES: readonly unknown[] = ['EAGAIN', 'ENOMEM', 'EMFILE', 'ENFILE'];
 
@@ -98,11 +95,8 @@ function awaitAnswer(
   link: KeeperLink,
   command: Command,
 ): { pid: number; rest: KeeperMessage[] } | { error: NodeJS.ErrnoException } {
-  const deadline = performance.now() + START_MS;
-  link.send(undefined, START_MS);
   let pid: number | undefined;
-  while (!link.ended && performance.now() < deadline) {
-    const messages = link.receive(deadline);
+  for (let messages = link.awaitAnswers(); messages.length > 0; messages = link.awaitAnswers()) {
     for (const [index, message] of messages.entries()) {
       if (message.type === 'forked') pid = message.pid;
       if (message.type === 'failed') return { error: spawnError(command, message.errno) };

@@ -11,6 +11,9 @@ export const HAS_LIBUV = process.versions.bun === undefined && process.versions.
 /** How long a command may wait for room in the socket, which only a keeper that is held stopped lets fill up. */
 const SEND_MS = 100;
 
+/** How long a start may block. Only a stalled file system, or a system far beyond its load, takes this long. */
+const START_SECONDS = 30;
+
 /** A keeper process, and the socket that controls it. */
 export class KeeperLink {
   /** The keeper's pid; 0 until it runs. */
@@ -21,6 +24,7 @@ export class KeeperLink {
   readonly #keeperPath: string;
   readonly #id: number;
   #open = true;
+  #firstSent: boolean;
   /** The keeper as the runtime's child, if the runtime started it. */
   #carrier: ChildProcess | undefined;
   #bell: Socket | undefined;
@@ -30,7 +34,7 @@ export class KeeperLink {
     this.#addon = addon;
     this.#keeperPath = keeperPath;
     this.#id = addon.openLink();
-    addon.sendToKeeper(this.#id, firstMessage, 0);
+    this.#firstSent = addon.sendToKeeper(this.#id, firstMessage, 0);
   }
 
   /** Starts the keeper with `posix_spawn`. `stdio` holds descriptors, and -1 for none. */
@@ -58,9 +62,20 @@ export class KeeperLink {
     this.#carrier?.once('exit', onNews);
   }
 
-  /** With no message, goes on sending what is queued. False if some still is. */
-  send(message: string | undefined, waitMs = SEND_MS): boolean {
-    return this.#open && this.#addon.sendToKeeper(this.#id, message, waitMs);
+  /** False if it is still queued. */
+  send(message: string): boolean {
+    return this.#open && this.#addon.sendToKeeper(this.#id, message, SEND_MS);
+  }
+
+  /** Blocks for the next answers to the first message. Empty if the keeper has ended, or has taken too long. */
+  awaitAnswers(): KeeperMessage[] {
+    // Second by second, so that a host which is itself stopped for long does not take that for silence.
+    for (let second = 0; second < START_SECONDS && !this.ended; second++) {
+      this.#firstSent ||= this.#addon.sendToKeeper(this.#id, undefined, 1000);
+      const answers = this.#firstSent ? this.receive(performance.now() + 1000) : [];
+      if (answers.length > 0) return answers;
+    }
+    return [];
   }
 
   /** What has arrived, after waiting until `performance.now()` reaches `deadline` for anything at all. */
