@@ -1,7 +1,10 @@
 // Results as Markdown.
 
 /** Three significant digits. */
-const figure = (value) => Number(value.toPrecision(3)).toLocaleString('en-US', { maximumFractionDigits: 4 });
+const figure = (value) =>
+  Number(Number.isInteger(value) ? value : value.toPrecision(3)).toLocaleString('en-US', {
+    maximumFractionDigits: 4,
+  });
 
 function markdownTable(header, rows) {
   const widths = header.map((_, column) =>
@@ -43,4 +46,4 @@ function formatReport({ machine, tables, targets }) {
   return [machine, formatTargets(targets), ...tables.map(formatTable)].join('\n\n');
 }
 
-module.exports = { figure, formatReport };
+module.exports = { formatReport };

@@ -1,5 +1,6 @@
-export { capabilities } from './backends/select';
-export { spawnInJob } from './job/spawn';
+// Each function loads its code at its first call, so a program that starts no job pays next to nothing.
+import type { Capabilities, Job, JobOptions } from './job/types';
+
 export type {
   Capabilities,
   Job,
@@ -12,3 +13,25 @@ export type {
   Usage,
 } from './job/types';
 export type { JobMessages } from './job/diagnostics';
+
+let spawning: typeof import('./job/spawn') | undefined;
+
+/**
+ * Starts a command as `child_process.spawn` does, in a job that holds everything the command starts.
+ * Wrong options throw. A failed spawn does not: it is the child's `'error'`, and is in the job's report.
+ */
+export function spawnInJob(command: string, options?: JobOptions): Job;
+export function spawnInJob(command: string, args?: readonly string[], options?: JobOptions): Job;
+export function spawnInJob(
+  command: string,
+  args?: readonly string[] | JobOptions,
+  options?: JobOptions,
+): Job {
+  spawning ??= require('./job/spawn') as typeof import('./job/spawn');
+  return spawning.spawnInJob(command, args, options);
+}
+
+/** What jobs can promise on this system, and why, if that is less than it could be. */
+export function capabilities(): Capabilities {
+  return (require('./backends/select') as typeof import('./backends/select')).capabilities();
+}

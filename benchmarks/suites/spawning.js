@@ -88,20 +88,25 @@ async function throughput({ scale }) {
   return { tables: [{ title: '1 GB through a pipe', key: 'stream', unit: 'ms', rows }], targets };
 }
 
+/** Milliseconds until the package has loaded or, with `run`, until its first command has run too. */
+async function loadInHost({ name, run }) {
+  const start = performance.now();
+  const { spawnInJob, execa } = name.startsWith('file:') ? await import(name) : require(name);
+  if (run) await (execa ? execa('/bin/true') : spawnInJob('/bin/true').closed);
+  return performance.now() - start;
+}
+
 async function loading({ scale }) {
-  const load = (specifier) => () =>
-    inHost(async (name) => {
-      const start = performance.now();
-      await (name.startsWith('file:') ? import(name) : require(name));
-      return performance.now() - start;
-    }, specifier);
-  const contestants = { [OURS]: load('spawn-in-job'), ...(execaUrl() && { execa: load(execaUrl()) }) };
-  const row = await interleave('loading', contestants, scale(30));
+  const race = (run) => {
+    const load = (name) => () => inHost(loadInHost, { name, run });
+    const contestants = { [OURS]: load('spawn-in-job'), ...(execaUrl() && { execa: load(execaUrl()) }) };
+    return interleave('loading', contestants, scale(30));
+  };
+  const rows = { loaded: await race(false), 'the first command has run': await race(true) };
+  const { [OURS]: ours, execa } = rows.loaded;
   return {
-    tables: [{ title: 'Loading the package', key: 'in', unit: 'ms', rows: { 'a new process': row } }],
-    targets: row.execa
-      ? [atMost('require(), against importing execa', row[OURS].p50 / row.execa.p50, 0.1, '×')]
-      : [],
+    tables: [{ title: 'A new process', key: 'until', unit: 'ms', rows }],
+    targets: execa ? [atMost('require(), against importing execa', ours.p50 / execa.p50, 0.1, '×')] : [],
   };
 }
 

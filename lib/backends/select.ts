@@ -66,7 +66,6 @@ export function selectBackend(named: Mechanism | undefined): Backend {
   return backend;
 }
 
-/** What jobs can promise on this system, and why, if that is less than it could be. */
 export function capabilities(): Capabilities {
   const { backend, degradedBecause } = best();
   return { ...backend.capabilities, ...(degradedBecause === undefined ? undefined : { degradedBecause }) };

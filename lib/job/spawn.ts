@@ -8,12 +8,7 @@ import { JobHandle } from './job';
 import { toCommand, toPlan } from './options';
 import type { Job, JobOptions } from './types';
 
-/**
- * Starts a command as `child_process.spawn` does, in a job that holds everything the command starts.
- * Wrong options throw. A failed spawn does not: it is the child's `'error'`, and is in the job's report.
- */
-export function spawnInJob(command: string, options?: JobOptions): Job;
-export function spawnInJob(command: string, args?: readonly string[], options?: JobOptions): Job;
+/** `args` may be left out, which puts the options second. */
 export function spawnInJob(file: string, second?: readonly string[] | JobOptions, third?: JobOptions): Job {
   const hasArgs = Array.isArray(second) || second === undefined || second === null;
   if (!hasArgs && typeof second !== 'object') throw invalid('args', 'an array of strings', second);

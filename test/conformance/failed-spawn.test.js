@@ -76,7 +76,9 @@ eachMechanism(({ mechanism, start, node }) => {
             } catch {}
             const outcomes = [];
             for (let free = 0; free < 14; free++, fs.closeSync(hoard.pop())) {
-              const report = await spawnInJob('true', { mechanism }).closed;
+              const run = async () => spawnInJob('true', { mechanism }).closed;
+              // The very first call loads the library's code, and throws if it cannot.
+              const report = await (warm ? run() : run().catch((error) => ({ error })));
               outcomes.push(report.error?.code ?? report.exitCode);
             }
             hoard.forEach((fd) => fs.closeSync(fd));
