@@ -10,6 +10,7 @@ const { OURS } = require('../tools');
 const { readyPids } = require('../trees');
 
 const AGENTS = 200;
+const NODE_AGENT = 'console.log(process.pid + " ready"); setTimeout(() => {}, 60000)';
 
 /** `prepare` gives a way to start one agent and a way to end them all. */
 async function endAll(file, args, prepare) {
@@ -48,14 +49,9 @@ function plain() {
 async function acp({ scale }) {
   const rows = {};
   const targets = [];
-  for (const [label, file, args, rounds] of [
-    [
-      'Node programs',
-      process.execPath,
-      ['-e', 'console.log(`${process.pid} ready`); setTimeout(() => {}, 60000)'],
-      5,
-    ],
-    ['tiny C programs', shapesProgram(), ['alone'], 15],
+  for (const { label, file, args, rounds } of [
+    { label: 'Node programs', file: process.execPath, args: ['-e', NODE_AGENT], rounds: 5 },
+    { label: 'tiny C programs', file: shapesProgram(), args: ['alone'], rounds: 15 },
   ]) {
     const contestants = {
       [OURS]: () => endAll(file, args, inRegistry),

@@ -74,9 +74,14 @@ async function writeAll(child) {
 async function throughput({ scale }) {
   const rows = {};
   const targets = [];
-  for (const [label, drive, file, args] of [
-    ['stdout', readAll, 'dd', ['if=/dev/zero', 'bs=64k', 'count=16k', 'status=none']],
-    ['stdin', writeAll, 'wc', ['-c']],
+  for (const { label, drive, file, args } of [
+    {
+      label: 'stdout',
+      drive: readAll,
+      file: 'dd',
+      args: ['if=/dev/zero', 'bs=64k', 'count=16k', 'status=none'],
+    },
+    { label: 'stdin', drive: writeAll, file: 'wc', args: ['-c'] },
   ]) {
     const contestants = {
       [OURS]: () => timed(() => drive(spawnInJob(file, args).child)),
