@@ -2,7 +2,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { createSpawnChannelFactory } = require('spawn-in-job/acp');
 const { ROOT, inHost } = require('../support/host');
-const { HUGE_MS, WINDOWS, testIf } = require('../support/platform');
+const { HUGE_MS, LINUX, WINDOWS, testIf } = require('../support/platform');
 const { scratchFolder } = require('../support/scratch');
 
 /** Runs `main(tools, data)` in a host, with fixtures/host.js and support/processes.js as its tools. */
@@ -43,6 +43,16 @@ test('an undefined override removes a variable, and no override restores a scrub
     return Object.entries(value).filter(([name]) => /^(cwd|KEPT|CHANGED|REMOVED|TOKEN|KEY)$/i.test(name));
   };
   expect(Object.fromEntries(await withTools(main, cwd))).toEqual({ cwd, KEPT: '1', CHANGED: '$2 é' });
+});
+
+testIf(LINUX)('an agent leads a session and a group of its own', async () => {
+  const { pid, pgid, sid } = await withTools(async ({ open, statOf }) => {
+    const { channel } = await open(() => {});
+    const seen = { pid: channel.job.pid, ...statOf(channel.job.pid) };
+    channel.killSync();
+    return seen;
+  });
+  expect([pgid, sid]).toEqual([pid, pid]);
 });
 
 describe('a construction that fails holds no place', () => {

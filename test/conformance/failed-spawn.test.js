@@ -88,8 +88,7 @@ eachMechanism(({ mechanism, start, node }) => {
           { wrapper: ['prlimit', '--nofile=64'] },
         );
         expect(outcomes.join()).toMatch(/^(EMFILE,)+(0,)+0$/);
-        // Node's own spawn keeps the pipes of a failed attempt, so only a keeper can promise this.
-        if (mechanism !== 'process-group') expect(leaked).toBe(0);
+        expect(leaked).toBe(0);
       },
     );
   }

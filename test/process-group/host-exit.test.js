@@ -24,7 +24,7 @@ async function hostWith(script, options, setUp = () => {}) {
     console.log('host ready');
   };
   const wrapper = ['/bin/sh', '-c', 'ulimit -c 0; exec "$@"', 'sh'];
-  const host = startHost(main, { script, options, setUp: String(setUp) }, { wrapper });
+  const host = startHost(main, { script, options, setUp: String(setUp) }, { wrapper, detached: true });
   const pids = await host.stdout.pids(2);
   started.push(...pids);
   await host.stdout.match(/host ready/);
@@ -52,6 +52,16 @@ describeIf(!WINDOWS)("at the host's end", () => {
       await waitUntilGone(host.pids);
     },
   );
+
+  test("a terminal job's root may finish with the Ctrl-C that ends the host, before the rest is stopped", async () => {
+    const handler = 'trap "sleep 1; echo finished; exit" INT; trap "echo term" TERM';
+    const script = `${handler}; sh -c 'echo pid $$; exec sleep 50' & echo pid $$; wait`;
+    const host = await hostWith(script, { terminal: true, graceMs: HUGE_MS });
+    process.kill(-Number(host.child.pid), 'SIGINT');
+    expect(await host.closed).toEqual({ code: null, signal: 'SIGINT' });
+    expect(host.stdout.text.match(/finished|term/g)).toEqual(['finished']);
+    expect(host.pids.filter(isRunning)).toEqual([]);
+  });
 
   test("'continue' leaves the job running", async () => {
     const host = await hostWith(STUBBORN, { onHostExit: 'continue' });

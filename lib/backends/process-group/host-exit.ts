@@ -1,11 +1,9 @@
 import { cleanUpWithHost } from '../host-cleanup';
 
-/** A tree that the host must end before it goes. The event loop no longer turns, so each call is synchronous. */
+/** A tree that the host must end before it goes. */
 export interface Departing {
-  /** Begins the end, unless it is under way. Returns the `performance.now()` at which the grace is over. */
-  beginEnd(): number;
-  isAlive(): boolean;
-  kill(): void;
+  /** Takes the next step, `waitedMs` after the host's end began with `signal` or an exit. True when it was the last. */
+  depart(waitedMs: number, signal: NodeJS.Signals | undefined): boolean;
 }
 
 const LONGEST_PAUSE_MS = 50;
@@ -26,16 +24,11 @@ export function forget(tree: Departing): void {
 }
 
 /** Nobody stays behind to keep the graces, so the host waits for them itself, all at once. */
-function endAll(): void {
-  const graceEnds = new Map([...trees].map((tree) => [tree, tree.beginEnd()]));
+function endAll(signal?: NodeJS.Signals): void {
+  const startedAt = performance.now();
   const sleeper = new Int32Array(new SharedArrayBuffer(4));
-  for (let pause = 1; graceEnds.size > 0; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
-    for (const [tree, graceEnd] of graceEnds) {
-      if (performance.now() < graceEnd && tree.isAlive()) continue;
-      tree.kill();
-      graceEnds.delete(tree);
-      forget(tree);
-    }
-    if (graceEnds.size > 0) Atomics.wait(sleeper, 0, 0, pause);
+  for (let pause = 1; trees.size > 0; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+    for (const tree of trees) if (tree.depart(performance.now() - startedAt, signal)) forget(tree);
+    if (trees.size > 0) Atomics.wait(sleeper, 0, 0, pause);
   }
 }

@@ -2,7 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import type { Backend, Command, Launch, Notify, Plan, Tree } from '../backend';
 import { HAS_LIBUV } from '../keeper/link';
 import { plainSpawn } from '../plain-spawn';
-import { spawnOnRealPipes } from './real-pipes';
+import { spawnOnOwnPipes } from './own-pipes';
 import { optionalAddon } from './table';
 import { GroupTree } from './tree';
 
@@ -26,8 +26,8 @@ export function attachGroupTree(child: ChildProcess, pid: number, plan: Plan, no
 
 function launch(command: Command, plan: Plan, notify: Notify): Launch {
   const options = { detached: !command.terminal };
-  const addon = command.realPipes && HAS_LIBUV ? optionalAddon() : undefined;
-  const piped = addon && spawnOnRealPipes(addon, command, options);
+  const addon = HAS_LIBUV ? optionalAddon() : undefined;
+  const piped = addon && spawnOnOwnPipes(addon, command, options);
   const root = piped?.root ?? plainSpawn(command, options);
   const child = piped?.child ?? root;
   if (root.pid === undefined) return { child };

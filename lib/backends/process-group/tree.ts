@@ -23,6 +23,7 @@ export class GroupTree implements Tree, Departing {
   readonly #plan: Plan;
   readonly #notify: Notify;
   readonly #lineage: Lineage;
+  readonly #inHostGroup: boolean;
   /** A snapshot from before this time has nothing new to say. */
   #seenUntil = performance.now();
   /** Why the last look failed, if it did. */
@@ -42,6 +43,7 @@ export class GroupTree implements Tree, Departing {
     this.#plan = plan;
     this.#notify = notify;
     this.#lineage = new Lineage(child, pid, kind);
+    this.#inHostGroup = kind === 'shared';
     const exitIsAhead = !hasExited(child);
     whenExited(child, (exit) => {
       if (exitIsAhead) this.#lineage.rootReaped();
@@ -99,10 +101,17 @@ export class GroupTree implements Tree, Departing {
     for (const handle of [this.#child, this.#poll]) handle?.[referenced ? 'ref' : 'unref']();
   }
 
-  beginEnd(): number {
-    if (this.#killedAt !== undefined || this.#plan.onHostExit === 'kill') return 0;
-    if (this.#graceEnd === undefined) this.stop(this.#plan.graceMs);
-    return this.#graceEnd ?? 0;
+  depart(waitedMs: number, signal: NodeJS.Signals | undefined): boolean {
+    const { graceMs, onHostExit } = this.#plan;
+    if (this.#killedAt === undefined && onHostExit !== 'kill') {
+      if (this.#graceEnd === undefined) {
+        if (waitedMs >= graceMs || !this.#rootIsHandling(signal)) this.stop(graceMs);
+        return false;
+      }
+      if (performance.now() < this.#graceEnd && this.isAlive()) return false;
+    }
+    this.kill();
+    return true;
   }
 
   finish(): TreeSummary {
@@ -126,6 +135,12 @@ export class GroupTree implements Tree, Departing {
     // Nobody else would finish an ending that has begun, even that of a job that may outlive the host.
     endWithHost(this);
     if (rootExited || this.#lineage.groups.length > 1) this.#startPolling();
+  }
+
+  /** A terminal signals its whole foreground group, so the root has had what ends the host, and may be at work on it. */
+  #rootIsHandling(signal: NodeJS.Signals | undefined): boolean {
+    if (!this.#inHostGroup || signal === undefined || signal === 'SIGTERM') return false;
+    return this.members().some(({ pid }) => pid === this.#pid);
   }
 
   #onRootExit(exit: RootExit): void {

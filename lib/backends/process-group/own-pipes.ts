@@ -6,10 +6,10 @@ import { plainSpawn } from '../plain-spawn';
 import { openStdio } from '../stdio';
 
 /**
- * Starts `command` on OS pipes, which `child_process` cannot make. `root` is Node's child, and `child` stands in for
- * it: only that one has the streams, and holds its `'close'` back for them.
+ * Starts `command` on pipes from the addon: `child_process` cannot make OS pipes, and leaks its own when it runs out
+ * of descriptors. `root` is Node's child. `child` stands in for it, with the streams and a `'close'` that awaits them.
  */
-export function spawnOnRealPipes(
+export function spawnOnOwnPipes(
   addon: PosixAddon,
   command: Command,
   options: { detached: boolean },
