@@ -1,7 +1,7 @@
 const { HUGE_MS, LINUX, WINDOWS, describeIf } = require('../support/platform');
-const { isRunning, waitUntil, waitUntilGone } = require('../support/processes');
+const { isRunning, killFixture, waitUntil, waitUntilGone } = require('../support/processes');
 const { openWitness, shapesProgram } = require('../support/shapes');
-const { blockUntil, cleanUpLater, eachMechanism, expectGone } = require('./harness');
+const { blockUntil, eachMechanism, expectGone } = require('./harness');
 
 // `size` is how many pids it prints. `strays`: only ancestry ties it to the job. `lost`: nothing does.
 const SHAPES = [
@@ -68,9 +68,11 @@ describeIf(!WINDOWS)('hard shapes', () => {
           });
           const report = await job.ended;
           if (!/^ready$/m.test(output.text)) {
-            cleanUpLater(output.text.match(/\d+/g)?.map(Number).filter(isRunning) ?? []);
-            witness.close();
-            witness = openWitness();
+            // A chain that is still growing can outrun a snapshot.
+            await waitUntil(() => {
+              output.text.match(/\d+/g)?.map(Number).forEach(killFixture);
+              return !witness.isHeld();
+            });
             continue;
           }
           expect(report).toMatchObject({ reason: 'timeout', cleanup: promises.gone });
