@@ -4,6 +4,8 @@ module.exports = {
   testMatch: ['**/*.test.js'],
   // Slow or set-up-heavy suites have scripts of their own.
   testPathIgnorePatterns: ['/node_modules/', '/test/(agents|package|runtimes)/'],
+  // The tests mostly wait for other processes.
+  maxWorkers: '100%',
   transform: {},
   testTimeout: 60_000,
 };

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readdirSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { errorCode, errorMessage } from '../errors';
@@ -10,6 +10,7 @@ export interface Binaries<Addon> {
 }
 
 const ADDON_NAME = /^spawn-in-job\b.*\.node$/;
+const OWN_PATH = /[\\/]native[\\/]load\.js$/;
 const KEEPER_NAME = process.platform === 'win32' ? 'job-keeper.exe' : 'job-keeper';
 
 let loaded: Binaries<unknown> | string | undefined;
@@ -17,7 +18,7 @@ let loaded: Binaries<unknown> | string | undefined;
 /** The binaries, or why there are none. Throws only while the host is out of descriptors, which may pass. */
 export function loadBinaries<Addon>(): Binaries<Addon> | string {
   try {
-    loaded ??= load(findAddon());
+    loaded ??= loadFirst(findAddons());
   } catch (error) {
     throwIfOutOfDescriptors();
     loaded = `the native addon did not load: ${errorMessage(error).split('\n')[0]}`;
@@ -25,27 +26,48 @@ export function loadBinaries<Addon>(): Binaries<Addon> | string {
   return loaded as Binaries<Addon> | string;
 }
 
-function findAddon(): string {
-  const folder = process.env.SPAWN_IN_JOB_BINARIES;
-  if (folder) {
-    const name = readdirSync(folder).find((entry) => ADDON_NAME.test(entry));
-    if (name === undefined) throw new Error(`SPAWN_IN_JOB_BINARIES (${folder}) holds no spawn-in-job.node`);
-    return resolve(folder, name);
+/** The addons to try, likeliest first. A Linux folder has one for each C library, and only loading tells which fits. */
+function findAddons(): string[] {
+  const named = process.env.SPAWN_IN_JOB_BINARIES;
+  if (named) {
+    const own = join(named, `${process.platform}-${process.arch}`);
+    const found = addonsIn(existsSync(own) ? own : named);
+    if (found.length === 0) throw new Error(`SPAWN_IN_JOB_BINARIES (${named}) holds no spawn-in-job.node`);
+    return found;
   }
+  const root = packageRoot();
+  if (root === undefined) throw new Error('this code is bundled, and SPAWN_IN_JOB_BINARIES is not set');
   const prebuilds = require('node-gyp-build/node-gyp-build.js') as { resolve(root: string): string };
-  const path = prebuilds.resolve(join(__dirname, '..', '..'));
-  // In a bundle, two folders up is some other package.
-  if (!ADDON_NAME.test(basename(path)))
-    throw new Error('it is not beside this code; set SPAWN_IN_JOB_BINARIES');
-  return path;
+  const likeliest = prebuilds.resolve(root);
+  // The OS cannot run a file inside an Electron archive; packagers put such files in this twin folder.
+  return [...new Set([likeliest, ...addonsIn(dirname(likeliest))])]
+    .filter((path) => ADDON_NAME.test(basename(path)))
+    .map((path) => path.replace(/\.asar(?=[\\/])/, '.asar.unpacked'));
 }
 
-function load(found: string): Binaries<unknown> {
-  // The OS cannot run a file inside an Electron archive; packagers put such files in this twin folder.
-  const path = found.replace(/\.asar(?=[\\/])/, '.asar.unpacked');
-  const module = { exports: {} };
-  process.dlopen(module, path);
-  return { addon: module.exports, keeperPath: join(dirname(path), KEEPER_NAME) };
+/** In a bundle this file is no longer itself, and two folders up is somebody else's package. */
+function packageRoot(): string | undefined {
+  if (typeof __filename !== 'string' || !OWN_PATH.test(__filename)) return undefined;
+  return join(__filename, '..', '..', '..');
+}
+
+function addonsIn(folder: string): string[] {
+  const names = readdirSync(folder).filter((name) => ADDON_NAME.test(name));
+  return names.sort().map((name) => resolve(folder, name));
+}
+
+function loadFirst(paths: string[]): Binaries<unknown> {
+  let firstError: unknown;
+  for (const path of paths) {
+    const module = { exports: {} };
+    try {
+      process.dlopen(module, path);
+      return { addon: module.exports, keeperPath: join(dirname(path), KEEPER_NAME) };
+    } catch (error) {
+      firstError ??= error;
+    }
+  }
+  throw firstError ?? new Error(`there is none for ${process.platform}-${process.arch}`);
 }
 
 function throwIfOutOfDescriptors(): void {

@@ -1,0 +1,29 @@
+// Every fenced `js` block of the manual is a whole program. They are read from the tarball, and run beside it.
+const fs = require('node:fs');
+const path = require('node:path');
+const { APP, INSTALLED } = require('./support/packed');
+const { run } = require('./support/run');
+
+const pages = fs
+  .readdirSync(INSTALLED, { recursive: true })
+  .filter((file) => /^(README|docs\/.*)\.md$/.test(file));
+
+const snippets = pages.flatMap((page) => {
+  const text = fs.readFileSync(path.join(INSTALLED, page), 'utf8');
+  return [...text.matchAll(/^ *```(?:js|javascript|mjs|cjs)\b.*\n([^]*?)^ *```/gm)].map((block) => [
+    `${page}:${text.slice(0, block.index).split('\n').length}`,
+    block[1],
+  ]);
+});
+
+test('the README has an example to run', () => {
+  expect(snippets.map(([place]) => place)).toContainEqual(expect.stringMatching(/^README/));
+});
+
+test.each(snippets)('the example at %s runs to its end', (_, source) => {
+  const folder = fs.mkdtempSync(path.join(APP, 'snippet-'));
+  const file = /^\s*import\s/m.test(source) ? 'example.mjs' : 'example.cjs';
+  fs.writeFileSync(path.join(folder, file), source);
+  const { stderr } = run(process.execPath, [file], { cwd: folder, timeout: 60_000 });
+  expect(stderr).not.toContain('SPAWN_IN_JOB_DEGRADED');
+});
