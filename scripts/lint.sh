@@ -7,14 +7,15 @@ PATH=$PWD/node_modules/.bin:$PATH
 failed=()
 check() { "$@" || failed+=("$1"); }
 
-clang_format() {
-  git ls-files -z --cached --others --exclude-standard '*.c' '*.cc' '*.h' | xargs -0 clang-format --dry-run --Werror
-}
+# Walking the tree instead would also enter the caches.
+files() { git ls-files -z --cached --others --exclude-standard "$@"; }
+layout() { files | xargs -0 prettier --check --ignore-unknown --log-level warn; }
+c_layout() { files '*.c' '*.cc' '*.h' | xargs -0 clang-format --dry-run --Werror; }
 
 check tsc --noEmit
 check oxlint --type-aware --deny-warnings
-check prettier --check --log-level warn .
-check clang_format
+check layout
+check c_layout
 
 ((${#failed[@]} == 0)) || {
   echo "lint failed: ${failed[*]}" >&2

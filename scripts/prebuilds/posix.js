@@ -15,7 +15,9 @@ const INCLUDES = [
 const COMPILE_FLAGS = {
   keeper: [],
   addon: [
-    ...['-fPIC', '-DNAPI_VERSION=8', '-DNAPI_DISABLE_CPP_EXCEPTIONS'],
+    '-fPIC',
+    '-DNAPI_VERSION=8',
+    '-DNAPI_DISABLE_CPP_EXCEPTIONS',
     '-DNODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS',
     ...INCLUDES.flatMap((folder) => ['-isystem', folder]),
   ],

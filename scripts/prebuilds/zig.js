@@ -8,8 +8,15 @@ const { promisify } = require('node:util');
 const ROOT = path.join(__dirname, '..', '..');
 
 const CODE = [
-  ...['-O2', '-s', '-fvisibility=hidden', '-ffunction-sections', '-fdata-sections'],
-  ...['-fno-exceptions', '-fno-rtti', '-fno-unwind-tables', '-fno-asynchronous-unwind-tables'],
+  '-O2',
+  '-s',
+  '-fvisibility=hidden',
+  '-ffunction-sections',
+  '-fdata-sections',
+  '-fno-exceptions',
+  '-fno-rtti',
+  '-fno-unwind-tables',
+  '-fno-asynchronous-unwind-tables',
 ];
 const OURS = ['-std=c++17', '-Wall', '-Wextra', '-Werror'];
 
@@ -22,8 +29,12 @@ const LIBRARY_SOURCES = [
   ...['abort_message', 'cxa_guard', 'cxa_virtual'].map((name) => `libcxxabi/src/${name}.cpp`),
 ];
 const LIBRARY = [
-  ...['-std=c++23', '-w', '-DNDEBUG', '-fvisibility-global-new-delete=force-hidden'],
-  ...['-D_LIBCPP_BUILDING_LIBRARY', '-D_LIBCXXABI_DISABLE_VISIBILITY_ANNOTATIONS'],
+  '-std=c++23',
+  '-w',
+  '-DNDEBUG',
+  '-fvisibility-global-new-delete=force-hidden',
+  '-D_LIBCPP_BUILDING_LIBRARY',
+  '-D_LIBCXXABI_DISABLE_VISIBILITY_ANNOTATIONS',
 ];
 
 async function zig(...args) {

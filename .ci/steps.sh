@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# The steps of .ci/run. Each runs in a shell of its own, from the package's root, and ends at its first failure.
+
+# For downloads only. No check is ever tried twice.
+retry() {
+  "$@" || { sleep 5 && "$@"; } || { sleep 20 && "$@"; }
+}
+
+debian_packages() {
+  export DEBIAN_FRONTEND=noninteractive
+  # It fails if any source is out of reach, even one that is not Debian's.
+  apt-get update -o Acquire::Retries=3 || true
+  retry apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=120 \
+    g++ make python3 git binutils procps util-linux debootstrap cmake ninja-build \
+    clang clang-format clang-tidy clang-tidy-19 libclang-rt-dev llvm musl libstdc++6-arm64-cross
+}
+
+conda_tools() {
+  mkdir -p "$CI_TOOLS/bin"
+  retry micromamba create -y -p "$CI_TOOLS/conda" -c conda-forge zig=0.15 actionlint=1.7 shellcheck=0.11
+  ln -sf "$CI_TOOLS"/conda/bin/{zig,actionlint,shellcheck} "$CI_TOOLS/bin"
+}
+
+node_modules() {
+  retry node scripts/setup.js modules
+}
+
+runtime_downloads() {
+  retry node test/runtimes/provision.js
+}
+
+# prebuildify's objects serve the build that follows. Its folder is the cross-build's to fill.
+build() {
+  npm run build:ts
+  JOBS=max npm run prebuildify
+  PREBUILDS_ONLY=1 node -e "require('spawn-in-job').spawnInJob('true', { mechanism: 'subreaper' })"
+  rm -r prebuilds/linux-x64
+  npm run build
+}
+
+# It also builds win32-x64.
+wine_set_up() {
+  retry npm run test:windows -- --node --version
+}
+
+cross_build() {
+  npm run prebuilds -- linux-x64 linux-arm64 darwin-x64 darwin-arm64 win32-arm64
+}
+
+lint() { npm run lint; }
+
+lint_scripts() {
+  actionlint .github/workflows/*.yml
+  shellcheck .ci/run .ci/steps.sh scripts/lint.sh
+}
+
+clang_tidy() {
+  npm run lint:native
+  node scripts/windows/tidy.js
+}
+
+native_tests() { npm run test:native; }
+sanitizers() { npm run test:sanitizers; }
+fuzz() { npm run fuzz; }
+tests() { npm test; }
+soak() { npm run soak -- --short; }
+agents() { npm run test:agents; }
+windows() { npm run test:windows; }
+package() { npm run test:package; }
+runtimes() { npm run test:runtimes; }
+
+# In a copy, since the checkout may lie where only root can read. It has no build/, so the shipped binaries run.
+ordinary_user() {
+  local copy
+  copy=$(mktemp -d)
+  cp -a package.json jest.config.js dist prebuilds test "$copy"
+  cp -a node_modules/. "$copy/node_modules"
+  mkdir "$copy/home"
+  chown -R nobody: "$copy"
+  (
+    cd "$copy" || exit
+    setpriv --reuid=nobody --regid=nogroup --clear-groups \
+      env -i CI=true HOME="$copy/home" LANG=C.UTF-8 PATH="$(dirname "$(command -v node)"):/usr/bin:/bin" \
+      node_modules/.bin/jest test/conformance
+  )
+  rm -rf "$copy"
+}
