@@ -28,7 +28,7 @@ export function startWithSignals(start: () => Job, terminal: boolean, graceMs: n
     if (hungUp) return;
     hungUp = true;
     // The kernel tells only the session's leader. A shell passes that on; if we are the leader, we have to.
-    if (leadsSession()) job.child.kill('SIGHUP');
+    if (leadsSession() && job.child.kill('SIGHUP')) job.signal('SIGCONT');
     new Timer(graceMs, () => void job.terminate()).setReferenced(false);
     stopAfterRoot();
   }
