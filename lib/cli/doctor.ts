@@ -1,6 +1,5 @@
 import { capabilities } from '../backends/select';
 import { errorMessage } from '../errors';
-import type { Mechanism } from '../job/types';
 import { selfTests } from './self-test';
 
 const BINARIES =
@@ -8,9 +7,12 @@ const BINARIES =
   'them in its folder with "npx node-gyp rebuild"; or point SPAWN_IN_JOB_BINARIES to a folder that holds them';
 const SUBREAPER =
   'allow prctl(PR_SET_CHILD_SUBREAPER) in the seccomp profile or sandbox, or use an emulator that passes it on';
+const PROC = "mount this pid namespace's own /proc, and let this user read it";
 
-/** By the mechanism that a degraded system is left with. */
-const REMEDIES: Partial<Record<Mechanism, string>> = { 'watched-group': SUBREAPER };
+function remedyFor(cause: string): string {
+  if (cause.includes('PR_SET_CHILD_SUBREAPER')) return SUBREAPER;
+  return cause.startsWith('/proc') ? PROC : BINARIES;
+}
 
 /** Prints what jobs can promise here, and tests each promise. Resolves with 1 if one is not kept, else 0. */
 export async function doctor(): Promise<number> {
@@ -25,7 +27,7 @@ export async function doctor(): Promise<number> {
   row('ends jobs if the host is killed', found.endsOnHostKill);
   if (found.degradedBecause !== undefined) {
     row('degraded because', found.degradedBecause);
-    row('to mend it', REMEDIES[found.mechanism] ?? BINARIES);
+    row('to mend it', remedyFor(found.degradedBecause));
   }
 
   console.log('\nself-test');

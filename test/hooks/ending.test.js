@@ -2,7 +2,7 @@ const { getEventListeners } = require('node:events');
 const fs = require('node:fs');
 const { LINUX, MECHANISMS, WINDOWS, describeIf, testIf } = require('../support/platform');
 const { isRunning, waitUntil, waitUntilGone } = require('../support/processes');
-const { UNTIL_GO, nodeHook, setUp } = require('./support');
+const { UNTIL_GO, nodeHook, readyInTime, setUp } = require('./support');
 
 const STUBBORN = `sh -c 'trap "echo term >>notes" TERM; echo $$ >>pids; ${UNTIL_GO}' 2>/dev/null &`;
 const UNTIL_READY = 'until [ -s pids ]; do sleep 0.01; done';
@@ -98,9 +98,12 @@ describe.each(MECHANISMS)('under %s', (mechanism) => {
     });
 
     test('an abort during the grace of a timeout shares its termination, and is the outcome', async () => {
-      const { run, lines, write } = setUp({ mechanism });
       const controller = new AbortController();
-      const running = run({ command: `${STUBBORN} wait`, timeoutMs: 1500 }, { signal: controller.signal });
+      const { running, lines, write } = await readyInTime(1, (timeoutMs) => {
+        const place = setUp({ mechanism });
+        const hook = { command: `${STUBBORN} wait`, timeoutMs };
+        return { ...place, running: place.run(hook, { signal: controller.signal }) };
+      });
       await waitUntil(() => lines('notes').length > 0);
       controller.abort();
       write('go');
@@ -129,23 +132,19 @@ describe.each(MECHANISMS)('under %s', (mechanism) => {
       },
     );
 
-    // The fallback's pipes are sockets, which /proc cannot open.
-    testIf(LINUX && mechanism !== 'process-group')(
-      'a writer outside the job that holds the pipes cannot hold the result back',
-      async () => {
-        const { run, pids, write } = setUp({ mechanism });
-        const running = run(`echo kept; echo $$ >>pids; ${UNTIL_GO}`);
-        const [root] = await pids(1);
-        const held = fs.openSync(`/proc/${root}/fd/1`, 'w');
-        write('go');
-        try {
-          expect(await running).toMatchObject({ outcome: 'success', stdout: 'kept\n' });
-          expect(() => fs.writeSync(held, 'late')).toThrow(/EPIPE/);
-        } finally {
-          fs.closeSync(held);
-        }
-      },
-    );
+    testIf(LINUX)('a writer outside the job that holds the pipes cannot hold the result back', async () => {
+      const { run, pids, write } = setUp({ mechanism });
+      const running = run(`echo kept; echo $$ >>pids; ${UNTIL_GO}`);
+      const [root] = await pids(1);
+      const held = fs.openSync(`/proc/${root}/fd/1`, 'w');
+      write('go');
+      try {
+        expect(await running).toMatchObject({ outcome: 'success', stdout: 'kept\n' });
+        expect(() => fs.writeSync(held, 'late')).toThrow(/EPIPE/);
+      } finally {
+        fs.closeSync(held);
+      }
+    });
   });
 });
 

@@ -3,7 +3,7 @@ const os = require('node:os');
 const path = require('node:path');
 const { HookRunner, warpEnvironment } = require('spawn-in-job/hooks');
 const { inHost } = require('../support/host');
-const { MECHANISMS, WINDOWS, describeIf, testIf } = require('../support/platform');
+const { MECHANISMS, WINDOWS, describeIf } = require('../support/platform');
 const { nodeHook, setUp } = require('./support');
 
 const MIB = 1024 * 1024;
@@ -75,15 +75,11 @@ describe.each(MECHANISMS)('under %s', (mechanism) => {
   });
 
   describeIf(!WINDOWS)('in sh', () => {
-    // child_process, which the fallback spawns with, has only sockets to give.
-    testIf(mechanism !== 'process-group')(
-      '/dev/stdin, /dev/stdout and /dev/stderr can be opened',
-      async () => {
-        const command = 'cat /dev/stdin >/dev/stdout && echo x >/dev/stderr';
-        const result = await setUp({ mechanism }).run(command, { input: 'in' });
-        expect(result).toMatchObject({ outcome: 'success', stdout: 'in', stderrTail: 'x\n' });
-      },
-    );
+    test('/dev/stdin, /dev/stdout and /dev/stderr can be opened', async () => {
+      const command = 'cat /dev/stdin >/dev/stdout && echo x >/dev/stderr';
+      const result = await setUp({ mechanism }).run(command, { input: 'in' });
+      expect(result).toMatchObject({ outcome: 'success', stdout: 'in', stderrTail: 'x\n' });
+    });
 
     test('a hook that dies of a signal is a non-blocking error', async () => {
       const result = await setUp({ mechanism }).run('kill -USR1 $$');

@@ -43,7 +43,23 @@ function setUp(options) {
   return { ...place, runner, log, call, run };
 }
 
+/**
+ * A deadline cannot wait for readiness, so on a stalled machine it passes before the hook is set up. `start(timeoutMs)`
+ * resolves with a workplace, and is repeated with more time until `count` pids appear there before the deadline.
+ */
+async function readyInTime(count, start) {
+  for (const timeoutMs of [1500, 5000, 15_000]) {
+    const due = Date.now() + timeoutMs;
+    const place = await start(timeoutMs);
+    const ready = () => place.lines('pids').length >= count;
+    await waitUntil(() => ready() || Date.now() > due);
+    if (ready()) return place;
+    place.write('go');
+  }
+  throw new Error('The hook was never set up before its deadline');
+}
+
 /** For sh: waits, a minute at most, until the test writes the file "go". */
 const UNTIL_GO = 'n=0; until [ -e go ] || [ $((n += 1)) -gt 1200 ]; do sleep 0.05; done';
 
-module.exports = { UNTIL_GO, nodeHook, setUp, workplace };
+module.exports = { UNTIL_GO, nodeHook, readyInTime, setUp, workplace };

@@ -6,7 +6,7 @@ const { ROOT, inHost, startHost } = require('../support/host');
 const { LINUX, MECHANISMS, WINDOWS, describeIf, testIf } = require('../support/platform');
 const { isRunning, statOf, waitUntil, waitUntilGone } = require('../support/processes');
 const { scratchFolder } = require('../support/scratch');
-const { UNTIL_GO, nodeHook, setUp, workplace } = require('./support');
+const { UNTIL_GO, nodeHook, readyInTime, setUp, workplace } = require('./support');
 
 const MIB = 1024 * 1024;
 const digestOf = (text) => createHash('sha256').update(text).digest('hex');
@@ -67,10 +67,10 @@ describe.each(MECHANISMS)('under %s', (mechanism) => {
 
   test('the deadline holds after the host has gone, against a tree that ignores TERM', async () => {
     const stubborn = { command: `trap '' TERM; sleep 60 & echo $! >>pids; echo $$ >>pids; wait` };
-    const hooks = [
-      { ...(WINDOWS ? nodeHook(['child', 'pid', 'until=go']) : stubborn), timeoutMs: WINDOWS ? 8000 : 2500 },
-    ];
-    const { pids } = await afterHost({ options: { mechanism, graceMs: 100 }, hooks, leave: 'exit' });
+    const hook = WINDOWS ? nodeHook(['child', 'pid', 'until=go']) : stubborn;
+    const { pids } = await readyInTime(2, (timeoutMs) =>
+      afterHost({ options: { mechanism, graceMs: 100 }, hooks: [{ ...hook, timeoutMs }], leave: 'exit' }),
+    );
     const tree = await pids(2);
     await waitUntilGone(tree);
     expect(tree.filter(isRunning)).toEqual([]);
@@ -88,8 +88,9 @@ describe.each(MECHANISMS)('under %s', (mechanism) => {
     });
 
     test('the descendant is still held to the deadline after the host has gone', async () => {
-      const hooks = [nodeHook(['child'], { timeoutMs: WINDOWS ? 8000 : 3000 })];
-      const { pids, lines } = await afterHost({ options, hooks, leave: 'exit' });
+      const { pids, lines } = await readyInTime(1, (timeoutMs) =>
+        afterHost({ options, hooks: [nodeHook(['child'], { timeoutMs })], leave: 'exit' }),
+      );
       await waitUntilGone(await pids(1));
       expect(lines('notes')).toEqual([]);
     });
@@ -224,7 +225,7 @@ testIf(!WINDOWS)('the Node supervisor works from a minified bundle', () => {
   const { cwd, read } = workplace();
   const contents = `
     const keepAlive = setInterval(() => {}, 1000);
-    new (require('spawn-in-job/hooks').HookRunner)()
+    new (require('spawn-in-job/hooks').HookRunner)({ mechanism: 'process-group' })
       .run({ command: 'cat >copy; sleep 0.1 &' }, { event: 'StopFailure', cwd: '.', input: 'text' })
       .then((result) => result.completion)
       .then((result) => console.log(result.outcome, 'report' in result))

@@ -37,7 +37,6 @@ function inTerminal(command, env) {
 function inShell(command) {
   const terminal = inTerminal(['bash', '--norc', '--noediting', '-i'], {
     HISTFILE: '/dev/null',
-    PS1: 'prompt> ',
   });
   terminal.type(`ulimit -c 0; ${command.map(quote).join(' ')}\n`);
   return {

@@ -26,7 +26,7 @@ describeIf(!WINDOWS).each(MECHANISMS)('on a pseudo-terminal, under %s', (mechani
     '--',
   ];
   const host = (manner) => [node, fixture('host.js'), mechanism, manner];
-  const command = cli('--grace', '10m');
+  const command = cli('--grace', '50s');
   // Only the subreaper holds a process that has left both its session and its parent.
   const root = [node, fixture('root.js'), ...(mechanism === 'subreaper' ? ['daemon'] : [])];
   const size = root.length - 1;
@@ -137,17 +137,19 @@ describeIf(!WINDOWS).each(MECHANISMS)('on a pseudo-terminal, under %s', (mechani
     });
   });
 
-  // Without a keeper, nobody is left to wait for the root.
-  describeIf(mechanism !== 'process-group')('when the host has no handler and dies at once', () => {
+  // With a keeper the host dies at once. Without one, it waits for the root first.
+  describe('when the host has no handler', () => {
     test("Ctrl-C still lets the root's handler finish before the tree ends", async () => {
       const terminal = inShell([...host('dies'), ...root]);
       const tree = await terminal.pids(size);
       terminal.type(CTRL_C);
-      expect(await terminal.status()).toBe(130);
+      if (mechanism !== 'process-group') expect(await terminal.status()).toBe(130);
       await expectHandlerToFinish(terminal, tree, 'SIGINT');
+      expect(await terminal.status()).toBe(130);
     });
 
-    test('so does closing the terminal', async () => {
+    // The kernel sends the root its HUP only once the session's leader has died.
+    testIf(mechanism !== 'process-group')('so does closing the terminal', async () => {
       const terminal = inTerminal([...host('dies'), ...root]);
       const tree = await terminal.pids(size);
       terminal.close();
