@@ -45,14 +45,15 @@ test('an undefined override removes a variable, and no override restores a scrub
   expect(Object.fromEntries(await withTools(main, cwd))).toEqual({ cwd, KEPT: '1', CHANGED: '$2 é' });
 });
 
-testIf(LINUX)('an agent leads a session and a group of its own', async () => {
-  const { pid, pgid, sid } = await withTools(async ({ open, statOf }) => {
+testIf(LINUX)("an agent leads a group, outside the host's session", async () => {
+  const { pid, pgid, sid, hostSid } = await withTools(async ({ open, statOf }) => {
     const { channel } = await open(() => {});
-    const seen = { pid: channel.job.pid, ...statOf(channel.job.pid) };
+    const seen = { pid: channel.job.pid, ...statOf(channel.job.pid), hostSid: statOf(process.pid).sid };
     channel.killSync();
     return seen;
   });
-  expect([pgid, sid]).toEqual([pid, pid]);
+  expect(pgid).toBe(pid);
+  expect(sid).not.toBe(hostSid);
 });
 
 describe('a construction that fails holds no place', () => {
@@ -63,7 +64,7 @@ describe('a construction that fails holds no place', () => {
       require('node:diagnostics_channel').subscribe('spawn-in-job:spawn', () => spawns++);
       const processRegistry = new ProcessRegistry({ maxProcesses: 1 });
       const factory = createSpawnChannelFactory({ command: process.execPath, processRegistry });
-      const missing = createSpawnChannelFactory({ command: 'no-such-agent', processRegistry });
+      const missing = createSpawnChannelFactory({ command: './no-such-agent', processRegistry });
       const seen = [await outcome(missing('.')), await outcome(factory('no-such-folder'))];
       seen.push(await outcome(factory('.', {}, AbortSignal.abort())));
       const controller = new AbortController();

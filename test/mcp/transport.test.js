@@ -67,7 +67,7 @@ test("gives the server the SDK's default environment, its own variables and its 
 });
 
 test('a missing command rejects start(), and is told to onerror and onclose', async () => {
-  const { transport, seen, closed } = serve('', { command: 'no-such-server' });
+  const { transport, seen, closed } = serve('', { command: './no-such-server' });
   await expect(transport.start()).rejects.toMatchObject({ code: 'ENOENT' });
   await closed();
   await transport.close();
