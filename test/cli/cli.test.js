@@ -71,11 +71,11 @@ describe.each(MECHANISMS)('under %s', (mechanism) => {
   });
 
   test('a command that is not found is status 127, also in the report', async () => {
-    const { done, read } = run('--report=report', 'no-such-program');
+    const { done, read } = run('--report=report', './no-such-program');
     expect(await done).toEqual({
       status: 127,
       stdout: '',
-      stderr: 'spawn-in-job: no-such-program: command not found\n',
+      stderr: 'spawn-in-job: ./no-such-program: command not found\n',
     });
     expect(JSON.parse(read('report'))).toMatchObject({ reason: 'spawn-error', error: { code: 'ENOENT' } });
   });

@@ -53,7 +53,7 @@ describe.each(MECHANISMS)('under %s', (mechanism) => {
   });
 
   test('each failure to start names its cause and frees the slot', async () => {
-    const { run, cwd } = setUp({ mechanism, maxConcurrent: 1, shell: 'no-such-shell' });
+    const { run, cwd } = setUp({ mechanism, maxConcurrent: 1, shell: './no-such-shell' });
     const circular = {};
     circular.self = circular;
     const results = await Promise.all([
@@ -206,7 +206,7 @@ test('failClosed turns every failure into a denial, and leaves a success alone',
     run(closed(['out={'])),
     run(closed(['until=go'], { timeoutMs: 50 })),
     run(closed([]), { signal: AbortSignal.abort() }),
-    run(closed([], { command: 'no-such-program' })),
+    run(closed([], { command: './no-such-program' })),
     run(closed([])),
   ]);
   expect(results.map(({ outcome, decision, reason }) => [outcome, decision, reason])).toEqual([

@@ -135,7 +135,7 @@ describe('async hooks', () => {
 
   test('one that cannot start says so at once', async () => {
     const { runner, run } = setUp();
-    const result = await run({ command: 'no-such-program', args: [], async: true });
+    const result = await run({ command: './no-such-program', args: [], async: true });
     expect([result.outcome, runner.background.running()]).toEqual(['spawn_failed', []]);
   });
 

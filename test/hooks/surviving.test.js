@@ -130,7 +130,7 @@ describe.each(MECHANISMS)('under %s', (mechanism) => {
     const final = async (hook) => run(hook, { event }).then((result) => result.completion ?? result);
     const results = await Promise.all([
       final(nodeHook(['until=go'], { timeoutMs: 500 })),
-      final({ command: 'no-such-program', args: [] }),
+      final({ command: './no-such-program', args: [] }),
       final({ command: 'exit 0', cwd: path.join(cwd, 'gone') }),
     ]);
     expect(results.map(({ outcome, error }) => [outcome, error.message])).toEqual([

@@ -65,7 +65,7 @@ testIf(LINUX)(
 );
 
 test('a check that could prove nothing rejects', async () => {
-  await expect(assertNoLeaks('no-such-program')).rejects.toMatchObject({ code: 'ENOENT' });
+  await expect(assertNoLeaks('./no-such-program')).rejects.toMatchObject({ code: 'ENOENT' });
   await expect(assertNoLeaks('x', [], { leftovers: 'release' })).rejects.toThrow(
     /^leftovers must be left out/,
   );
