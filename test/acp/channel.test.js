@@ -95,7 +95,7 @@ describe('a construction that fails holds no place', () => {
 
   test('and without the SDKs, the entry points load and the errors say what to install', async () => {
     const folder = scratchFolder();
-    fs.cpSync(path.join(ROOT, 'dist'), path.join(folder, 'dist'), { recursive: true });
+    await fs.promises.cp(path.join(ROOT, 'dist'), path.join(folder, 'dist'), { recursive: true });
     const main = async () => {
       const channel = require('./dist/acp').createSpawnChannelFactory({ command: 'agent' })('.');
       const transport = new (require('./dist/mcp').JobStdioClientTransport)({ command: 'server' }).start();
