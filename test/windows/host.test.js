@@ -87,7 +87,7 @@ describeIf(WINDOWS)('when the host ends', () => {
 
   test('a job around it ends even a continued job', async () => {
     const data = { tree: TREE, options: { onHostExit: 'continue' } };
-    const outer = spawnInJob(NODE, ['-e', `(${holdTree})(${JSON.stringify(data)})`], { cwd: ROOT });
+    const outer = spawnInJob(NODE, ['-e', `(${String(holdTree)})(${JSON.stringify(data)})`], { cwd: ROOT });
     const pids = await watchOutput(outer.child.stdout).pids(2);
     outer.child.stdin.write('exit');
     const { leftovers } = await outer.ended;

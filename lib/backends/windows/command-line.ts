@@ -9,13 +9,16 @@ const escape = require('cross-spawn/lib/util/escape.js') as {
 };
 
 const UV_ENOENT = -4058;
-/** cmd.exe takes no longer line. */
+const UV_ENAMETOOLONG = -4064;
+/** The longest lines that `CreateProcessW` and cmd.exe take. */
+const LINE_LIMIT = 32766;
 const BATCH_LINE_LIMIT = 8191;
 
 /** The command with `file` an absolute path that Windows can run: a batch file becomes a call of cmd.exe. */
 export function resolveCommand(command: Command): Command {
   const file = findProgram(command);
   if (file === undefined) throw systemError(UV_ENOENT, `spawn ${command.file}`);
+  if (commandLine(command).length > LINE_LIMIT) throw systemError(UV_ENAMETOOLONG, `spawn ${command.file}`);
   return /\.(bat|cmd)$/i.test(file) ? throughCmd(file, command) : { ...command, file };
 }
 
