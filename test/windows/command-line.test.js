@@ -83,7 +83,8 @@ describe('the look-up', () => {
 });
 
 describe('a batch file', () => {
-  const resolve = (file, args) => resolveCommand({ file, argv0: file, args, cwd: folderWith('tool.cmd'), env: {} });
+  const resolve = (file, args) =>
+    resolveCommand({ file, argv0: file, args, cwd: folderWith('tool.cmd'), env: {} });
 
   test.each(['./tool.cmd', './tool.cmd. .'])("named %p goes through System32's cmd.exe", (name) => {
     const { file, args } = resolve(name, ['a&b']);

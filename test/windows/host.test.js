@@ -1,7 +1,7 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { spawnInJob } = require('spawn-in-job');
-const { processTable } = require('../../dist/native/load').loadBinaries().addon ?? {};
+const { processTable } = require('spawn-in-job/native');
 const { ROOT, inHost, startHost } = require('../support/host');
 const { watchOutput } = require('../support/output');
 const { WINDOWS, describeIf } = require('../support/platform');

@@ -1,3 +1,4 @@
+const { AsyncLocalStorage } = require('node:async_hooks');
 const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const { setTimeout: delay } = require('node:timers/promises');
@@ -137,6 +138,12 @@ describeIf(WINDOWS)('a job in a Job Object', () => {
     expect(pidsOf(job.members())).toEqual(sorted(pids));
     await job.kill();
     expect(pids.filter(isRunning)).toEqual([]);
+  });
+
+  test("keeps the spawner's async context in its events", async () => {
+    const storage = new AsyncLocalStorage();
+    const { child } = storage.run('mine', () => spawnInJob(NODE, ['-v']));
+    expect(await new Promise((resolve) => child.on('exit', () => resolve(storage.getStore())))).toBe('mine');
   });
 
   test('has no use for a uid', async () => {

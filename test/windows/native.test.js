@@ -1,7 +1,6 @@
 const { spawn } = require('node:child_process');
 const { once } = require('node:events');
-const { JobObject } = require('../../dist/native/job-object');
-const { loadBinaries } = require('../../dist/native/load');
+const { JobObject, processTable } = require('spawn-in-job/native');
 const { watchOutput } = require('../support/output');
 const { WINDOWS, describeIf, testIf } = require('../support/platform');
 const { waitUntilGone } = require('../support/processes');
@@ -51,9 +50,7 @@ describeIf(WINDOWS)('JobObject', () => {
 });
 
 testIf(WINDOWS)('the process table has this process in it', () => {
-  const self = loadBinaries()
-    .addon.processTable()
-    .find(({ pid }) => pid === process.pid);
+  const self = processTable().find(({ pid }) => pid === process.pid);
   expect(self).toMatchObject({ ppid: process.ppid, name: 'node.exe', state: 'R' });
   for (const figure of ['threads', 'startTime', 'residentBytes', 'cpuMs'])
     expect(self[figure]).toBeGreaterThan(0);

@@ -4,6 +4,8 @@
 //   probe breakaway   asks for a child outside its job, and prints "pid N" or "refused"
 //   probe console     prints "pid N" for each process on its console
 //   probe ctrl-c      presses Ctrl-C on its console
+//   probe lend LINE   runs LINE with an inheritable event, and prints whether anybody could set it
+//   probe touch       sets that event, if it has it
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +21,22 @@ static DWORD StartTree(int size, DWORD flags, BOOL inherit) {
   PROCESS_INFORMATION child;
   if (!CreateProcessW(self, line, NULL, NULL, inherit, flags, NULL, NULL, &startup, &child)) return 0;
   return child.dwProcessId;
+}
+
+static int Lend(char* line) {
+  SECURITY_ATTRIBUTES inheritable = {sizeof inheritable, NULL, TRUE};
+  HANDLE event = CreateEventW(&inheritable, TRUE, FALSE, NULL);
+  char number[16];
+  snprintf(number, sizeof number, "%ld", (long)HandleToLong(event));
+  SetEnvironmentVariableA("PROBE_EVENT", number);
+  STARTUPINFOA startup = {.cb = sizeof startup};
+  PROCESS_INFORMATION child;
+  if (!CreateProcessA(NULL, line, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &child)) return 1;
+  WaitForSingleObject(child.hProcess, 60000);
+  DWORD code = 1;
+  GetExitCodeProcess(child.hProcess, &code);
+  printf(WaitForSingleObject(event, 0) == WAIT_OBJECT_0 ? "set" : "untouched");
+  return (int)code;
 }
 
 int main(int argc, char** argv) {
@@ -39,6 +57,10 @@ int main(int argc, char** argv) {
   } else if (strcmp(mode, "ctrl-c") == 0) {
     SetConsoleCtrlHandler(NULL, TRUE);
     return !GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0);
+  } else if (strcmp(mode, "lend") == 0 && argc == 3) {
+    return Lend(argv[2]);
+  } else if (strcmp(mode, "touch") == 0) {
+    SetEvent(LongToHandle(atol(getenv("PROBE_EVENT"))));
   } else if (strcmp(mode, "exit") != 0) {
     return 2;
   }

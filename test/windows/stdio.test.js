@@ -6,10 +6,10 @@ const net = require('node:net');
 const path = require('node:path');
 const { buffer, text } = require('node:stream/consumers');
 const { spawnInJob } = require('spawn-in-job');
-const { inHost } = require('../support/host');
+const { ROOT, inHost, startHost } = require('../support/host');
 const { WINDOWS, describeIf } = require('../support/platform');
 const { scratchFolder } = require('../support/scratch');
-const { IDLE, NODE, pidsOf } = require('./support');
+const { IDLE, NODE, PROBE, pidsOf, run, testWithProbe } = require('./support');
 
 const CAT = ['-e', 'process.stdin.pipe(process.stdout)'];
 const WITH_IPC = ['pipe', 'pipe', 'pipe', 'ipc'];
@@ -31,6 +31,34 @@ describeIf(WINDOWS)("the descriptors of a Job Object's root", () => {
     expect(await text(job.child.stdio[4])).toBe('four');
     await job.closed;
     expect(fs.readFileSync(file, 'utf8')).toBe('one');
+  });
+
+  test("can be the host's own, in any order", async () => {
+    const host = startHost(() => {
+      const code = "console.log(fs.readFileSync(0, 'utf8')); console.error('to-out')";
+      require('spawn-in-job').spawnInJob(process.execPath, ['-e', code], {
+        stdio: ['inherit', process.stderr, 1],
+      });
+    });
+    host.child.stdin.end('typed');
+    await host.closed;
+    expect([host.stdout.text, host.stderr.text]).toEqual(['to-out\n', 'typed\n']);
+  });
+
+  testWithProbe('are the only handles that it inherits', async () => {
+    const lend = async (line) => {
+      const { exitCode, stdout } = await run(PROBE, ['lend', line], {
+        cwd: ROOT,
+        env: { ...process.env, PROBE },
+      });
+      return [exitCode, stdout];
+    };
+    const job = "require('spawn-in-job').spawnInJob(process.env.PROBE, ['touch'])";
+    expect(await lend(`"${PROBE}" touch`)).toEqual([0, 'set']);
+    expect(await lend(`"${NODE}" -e "${job}.ended.then((end) => process.exit(end.exitCode ?? 1))"`)).toEqual([
+      0,
+      'untouched',
+    ]);
   });
 
   test('make the spawn fail if one is not open', async () => {

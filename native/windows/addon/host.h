@@ -5,7 +5,7 @@
 namespace sij {
 
 // A function of the program that loaded the addon, whatever that program's name. Null if it has none.
-inline FARPROC HostFunction(const char* name) {
+inline FARPROC HostFunction(const char* name) noexcept {
   HMODULE shared_node = GetModuleHandleW(L"libnode.dll");
   return GetProcAddress(shared_node ? shared_node : GetModuleHandleW(nullptr), name);
 }
@@ -20,7 +20,8 @@ struct HostDescriptors {
  private:
   template <typename Function>
   static Function* Find(const char* name) {
-    return reinterpret_cast<Function*>(reinterpret_cast<void*>(HostFunction(name)));
+    // By way of the one function type that compilers let stand for any other.
+    return reinterpret_cast<Function*>(reinterpret_cast<void (*)()>(HostFunction(name)));
   }
 };
 

@@ -8,10 +8,13 @@ namespace {
 
 constexpr DWORD kLongestPath = 32768;
 
+// As \Device\HarddiskVolume1\...: unlike the form with a drive letter, it can still be read while a process
+// exits.
 std::wstring ImagePath(HANDLE process) {
   for (DWORD size : {DWORD{MAX_PATH}, kLongestPath}) {
     std::wstring path(size, L'\0');
-    if (QueryFullProcessImageNameW(process, 0, path.data(), &size)) return path.substr(0, size);
+    if (QueryFullProcessImageNameW(process, PROCESS_NAME_NATIVE, path.data(), &size))
+      return path.substr(0, size);
     if (GetLastError() != ERROR_INSUFFICIENT_BUFFER) break;
   }
   return {};
@@ -46,9 +49,11 @@ bool Process::HasExited() const { return handle && WaitForSingleObject(handle.ge
 bool Process::HasImage() const { return handle && !ImagePath(handle.get()).empty(); }
 
 bool Process::IsConsoleHost() const {
-  const std::wstring console_host = SystemDirectory() + L"\\conhost.exe";
-  return handle && CompareStringOrdinal(ImagePath(handle.get()).c_str(), -1, console_host.c_str(), -1,
-                                        TRUE) == CSTR_EQUAL;
+  const std::wstring system = SystemDirectory();
+  const std::wstring tail = system.substr(system.find(L':') + 1) + L"\\conhost.exe";
+  const std::wstring path = handle ? ImagePath(handle.get()) : L"";
+  return path.size() >= tail.size() &&
+         CompareStringOrdinal(&path[path.size() - tail.size()], -1, tail.c_str(), -1, TRUE) == CSTR_EQUAL;
 }
 
 ProcessFacts Process::Describe() const {

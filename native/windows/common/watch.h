@@ -24,7 +24,8 @@ struct Plan {
 };
 
 struct Event {
-  enum class Type : std::uint8_t { kRootExit, kTimeout, kGone } type;
+  enum class Type : std::uint8_t { kRootExit, kTimeout, kGone };
+  Type type = Type::kGone;
   DWORD exit_code = 0;
   bool terminated = false;
   bool others_remain = false;
