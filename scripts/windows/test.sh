@@ -43,6 +43,7 @@ install_wine() {
 install_node() {
   rm -rf "$cache/node"
   micromamba create -y -p "$cache/node" -c conda-forge --platform win-64 --no-deps "nodejs=$node_version"
+  node scripts/windows/realign.js "$cache/node/node.exe"
 }
 
 install_zig() {
