@@ -8,7 +8,6 @@
 
 #include "../posix/clock.h"
 #include "../posix/directory.h"
-#include "../posix/number.h"
 #include "../posix/os.h"
 #include "proc_text.h"
 
@@ -46,10 +45,11 @@ std::vector<pid_t> threadsOf(pid_t pid, const std::string& tasks) {
 }  // namespace
 
 bool canSeeProcesses() {
-  std::array<char, 16> self{};
-  if (readlink("/proc/self", self.data(), self.size() - 1) < 0) return false;
+  const auto status = readFile("/proc/self/status", Length::kAny);
+  if (!status) return false;
   errno = ENOTSUP;
-  return parseNumber<pid_t>(self.data()) == getpid();
+  // An outer namespace's table can give this process the same pid by chance, but then lists it twice.
+  return parseStatusPids(*status) == std::vector<pid_t>{getpid()};
 }
 
 std::optional<ProcessInfo> readProcess(pid_t pid) {

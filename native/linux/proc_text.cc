@@ -24,7 +24,7 @@ enum Field {
 };
 
 std::string_view takeWord(std::string_view& text) {
-  const size_t end = std::min(text.find_first_of(" \n"), text.size());
+  const size_t end = std::min(text.find_first_of(" \t\n"), text.size());
   const std::string_view word = text.substr(0, end);
   text.remove_prefix(std::min(end + 1, text.size()));
   return word;
@@ -79,6 +79,19 @@ void parseChildren(std::string_view text, std::vector<pid_t>& pids) {
     const pid_t pid = parseNumber<pid_t>(takeWord(text)).value_or(0);
     if (pid > 0) pids.push_back(pid);
   }
+}
+
+std::vector<pid_t> parseStatusPids(std::string_view text) {
+  std::vector<pid_t> pids;
+  // The kernel escapes a newline in the name, so no line can be forged.
+  for (const std::string_view label : {"\nNSpid:", "\nPid:"}) {
+    const size_t start = text.find(label);
+    if (start == std::string_view::npos) continue;
+    const std::string_view rest = text.substr(start + label.size());
+    parseChildren(rest.substr(0, rest.find('\n')), pids);
+    break;
+  }
+  return pids;
 }
 
 }  // namespace job

@@ -42,6 +42,13 @@ TEST("a stat line that is cut before its last needed field is refused") {
   for (size_t size = 0; size <= line.find(" 10 "); size++) CHECK(!parseStat(line.substr(0, size), kUnits));
 }
 
+TEST("a status file gives a pid for each namespace, or the one pid that an old kernel shows") {
+  const std::string head = "Name:\tNSpid:\\nPid: 1\nTgid:\t70\nPid:\t70\nPPid:\t3\n";
+  CHECK(parseStatusPids(head + "NSpid:\t70\t70\nNSpgid:\t9\t0\n") == std::vector<pid_t>{70, 70});
+  CHECK(parseStatusPids(head) == std::vector<pid_t>{70});
+  CHECK(parseStatusPids("").empty());
+}
+
 TEST("a children file never yields an id that kill would take for a group") {
   std::vector<pid_t> pids{5};
   parseChildren("12 0 -1 x 4294967295  13 \n", pids);
