@@ -15,15 +15,23 @@ namespace {
 constexpr int64_t kFirstPatienceMs = 10;
 constexpr int64_t kLastPatienceMs = 1000;
 
+// Members can make orphans faster than the keeper reaps them, and must not keep it from its clocks and its
+// host.
+constexpr int64_t kReapingTurnMs = 10;
+constexpr int kReapsPerLookAtClock = 64;
+
 constexpr Signal kKill{SIGKILL};
 
 }  // namespace
 
 Tree::News SubreaperTree::collect() {
   News news;
-  for (;;) {
+  const Instant turnEnd = afterMs(kReapingTurnMs);
+  for (int count = 1;; count++) {
+    zombiesWait_ = count % kReapsPerLookAtClock == 0 && now() >= turnEnd;
+    if (zombiesWait_) return news;
     int status = 0;
-    const pid_t pid = waitpid(-1, &status, WNOHANG | os::kWaitAll);
+    const pid_t pid = reapOne(status);
     if (pid <= 0) {
       news.empty = pid < 0 && errno == ECHILD;
       return news;
@@ -36,6 +44,24 @@ Tree::News SubreaperTree::collect() {
       witness_.dismiss();
     }
   }
+}
+
+pid_t SubreaperTree::reapOne(int& status) {
+  if (patienceMs_ == 0) return waitpid(-1, &status, WNOHANG | os::kWaitAll);
+  siginfo_t exited{};
+  if (waitid(P_ALL, 0, &exited, WEXITED | WNOHANG | WNOWAIT | os::kWaitAll) != 0) return -1;
+  if (exited.si_pid == 0) return 0;
+  if (dying_.count(exited.si_pid) == 0) killGroupOf(exited.si_pid);
+  return waitpid(exited.si_pid, &status, WNOHANG | os::kWaitAll);
+}
+
+// Members that fork and exit can stay ahead of every listing, but not of a signal to their group. A zombie
+// cannot leave its group, so until it is reaped that id cannot be reused.
+void SubreaperTree::killGroupOf(pid_t zombie) {
+  const pid_t group = getpgid(zombie);
+  if (!killedGroups_.insert(group).second || group == getpgrp()) return;
+  // On a terminal the keeper's session is the host's, whose groups hold strangers.
+  if (rootLeadsGroup_ || getsid(zombie) != getsid(0)) kKill.toGroup(group);
 }
 
 void SubreaperTree::stop(int signal) {
@@ -54,7 +80,7 @@ void SubreaperTree::kill() {
   if (patienceMs_ == 0) {
     patienceMs_ = kFirstPatienceMs;
     progressed_ = true;
-    kKill.toGroup(rootGroup());
+    if (kKill.toGroup(rootGroup())) killedGroups_.insert(rootGroup());
     if (kKill.toChild(root_)) dying_.insert(root_);
   }
   // Listing costs as much as there are children, so it waits until the last generation is reaped.
@@ -68,6 +94,7 @@ void SubreaperTree::kill() {
   } else if (now() >= sweepAt_) {
     // A member that is slow to die, or may not be killed, must not shield its descendants.
     Descendants(Nested::kTreatAlike).send(kKill, rootGroup());
+    killedGroups_.clear();
     patienceMs_ = std::min(patienceMs_ * 2, kLastPatienceMs);
     sweepAt_ = afterMs(patienceMs_);
   }

@@ -15,7 +15,7 @@ class SubreaperTree final : public Tree {
       : root_(root), rootLeadsGroup_(rootLeadsGroup), witness_(witness) {}
 
   News collect() override;
-  Instant nextLook() const override { return sweepAt_; }
+  Instant nextLook() const override { return zombiesWait_ ? 0 : sweepAt_; }
   void stop(int signal) override;
   void broadcast(int signal) override;
   void kill() override;
@@ -24,12 +24,18 @@ class SubreaperTree final : public Tree {
  private:
   // 0 once the root is reaped: only until then can its group id not have been reused.
   pid_t rootGroup() const { return rootLeadsGroup_ ? root_ : 0; }
+  // Answers as `waitpid` does.
+  pid_t reapOne(int& status);
+  void killGroupOf(pid_t zombie);
 
   pid_t root_;  // 0 once reaped
   bool rootLeadsGroup_;
   Witness& witness_;
   // Children that have been sent KILL and are not reaped yet.
   std::unordered_set<pid_t> dying_;
+  // Groups that have been sent KILL since the last sweep.
+  std::unordered_set<pid_t> killedGroups_;
+  bool zombiesWait_ = false;
   bool progressed_ = false;
   int64_t patienceMs_ = 0;
   Instant sweepAt_ = kNever;
