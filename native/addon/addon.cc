@@ -42,6 +42,10 @@ int intArgument(const Napi::CallbackInfo& info, size_t index) {
   return info[index].IsNumber() ? info[index].As<Napi::Number>().Int32Value() : -1;
 }
 
+bool boolArgument(const Napi::CallbackInfo& info, size_t index) {
+  return info[index].IsBoolean() && info[index].As<Napi::Boolean>().Value();
+}
+
 void exportFunction(Napi::Object exports, const char* name, Binding binding, void* data) {
   exports.Set(name, Napi::Function::New(exports.Env(), binding, name, data));
 }

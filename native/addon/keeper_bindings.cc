@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <unordered_map>
 
+#include "handover.h"
 #include "link.h"
 #include "support.h"
 #include "watch.h"
@@ -24,6 +25,7 @@ struct State {
   int lastId = 0;
   // Pipe ends that JavaScript has not yet closed or given to a stream. A worker can be terminated in between.
   std::unordered_map<int, Descriptor> loose;
+  Handover handover;
   StopWatch::Owned stops;
 };
 
@@ -103,7 +105,7 @@ Napi::Value receiveFromKeeper(const Napi::CallbackInfo& info, Entry& entry) {
 }
 
 Napi::Value referenceLink(const Napi::CallbackInfo& info, Entry& entry) {
-  if (entry.watch) entry.watch->setReferenced(info[1].ToBoolean());
+  if (entry.watch) entry.watch->setReferenced(boolArgument(info, 1));
   return info.Env().Undefined();
 }
 
@@ -115,7 +117,7 @@ Napi::Value closeLink(const Napi::CallbackInfo& info, Entry& entry) {
 }
 
 Napi::Value openPair(const Napi::CallbackInfo& info) {
-  const bool realPipe = info[0].ToBoolean();
+  const bool realPipe = boolArgument(info, 0);
   auto pair = realPipe ? os::openPipe() : os::openSocketPair();
   if (!pair) return throwSystemError(info.Env(), realPipe ? "pipe" : "socketpair", errno);
   Napi::Array fds = Napi::Array::New(info.Env(), pair->size());
@@ -134,7 +136,7 @@ Napi::Value closeDescriptor(const Napi::CallbackInfo& info) {
 
 Napi::Value disownDescriptor(const Napi::CallbackInfo& info) {
   auto node = stateOf(info).loose.extract(intArgument(info, 0));
-  if (node) node.mapped().release();
+  if (node) stateOf(info).handover.give(std::move(node.mapped()));
   return info.Env().Undefined();
 }
 

@@ -42,7 +42,7 @@ Napi::Value signalGroup(const Napi::CallbackInfo& info) {
 }
 
 Napi::Value setChildSubreaper(const Napi::CallbackInfo& info) {
-  if (!os::setSubreaper(info[0].ToBoolean())) return throwSystemError(info.Env(), "prctl", errno);
+  if (!os::setSubreaper(boolArgument(info, 0))) return throwSystemError(info.Env(), "prctl", errno);
   return info.Env().Undefined();
 }
 
