@@ -22,7 +22,7 @@ class Descendants {
 
  private:
   struct Node {
-    pid_t pid;
+    pid_t pid = 0;
     pid_t pgid = 0;
     bool isKeeper = false;
   };

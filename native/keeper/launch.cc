@@ -25,6 +25,7 @@ struct Prepared {
   std::vector<const char*> shellArgv;
   // A `forked` frame that ends in a run of zeros, for the child to write its pid over.
   std::string announcement;
+  pid_t group = 0;
 };
 
 std::vector<std::string> placesToLook(const Plan& plan) {
@@ -43,8 +44,8 @@ std::vector<std::string> placesToLook(const Plan& plan) {
   return paths;
 }
 
-Prepared prepare(const Plan& plan) {
-  Prepared prepared{placesToLook(plan), {"/bin/sh"}, {}};
+Prepared prepare(const Plan& plan, pid_t group) {
+  Prepared prepared{placesToLook(plan), {"/bin/sh"}, {}, group};
   prepared.shellArgv.insert(prepared.shellArgv.end(), plan.argv.begin(), plan.argv.end());
   appendFrame(prepared.announcement, Message("forked").add("0000000000").text());
   return prepared;
@@ -78,7 +79,7 @@ int executeFirstFound(const Plan& plan, Prepared& prepared) {
 }
 
 int becomeRoot(const Plan& plan, Prepared& prepared, int hostFd) {
-  if (!plan.terminal && setpgid(0, 0) != 0) return errno;
+  if (prepared.group != kInheritedGroup && setpgid(0, prepared.group) != 0) return errno;
   if (*plan.cwd != '\0' && chdir(plan.cwd) != 0) return errno;
   // Only a privileged caller can drop its groups, and only such a caller needs to.
   if (plan.uid >= 0 || plan.gid >= 0) setgroups(0, nullptr);
@@ -100,7 +101,7 @@ int becomeRoot(const Plan& plan, Prepared& prepared, int hostFd) {
 [[gnu::noinline]] pid_t forkRoot(const Plan& plan, Prepared& prepared, int hostFd, const Pair& errors) {
   // Changing user touches the C library's state, which a vfork child would share.
   const bool changesUser = plan.uid >= 0 || plan.gid >= 0;
-  const pid_t pid = changesUser ? fork() : vfork();        // NOLINT(*vfork*): see Prepared
+  const pid_t pid = changesUser ? fork() : vfork();        // NOLINT(*fork): see Prepared
   if (pid == 0) runChild(plan, prepared, hostFd, errors);  // NOLINT(*Vfork*)
   return pid;
 }
@@ -132,9 +133,9 @@ void closeFrom(int first) {
   for (int fd = first; fd < end; fd++) close(fd);
 }
 
-pid_t launchRoot(const Plan& plan, const Channel& host) {
+pid_t launchRoot(const Plan& plan, const Channel& host, pid_t group) {
   arrangeStdio(plan);
-  Prepared prepared = prepare(plan);
+  Prepared prepared = prepare(plan, group);
   auto errors = os::openPipe();
   if (!errors) return -errno;
   const pid_t pid = forkRoot(plan, prepared, host.fd(), *errors);

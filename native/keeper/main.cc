@@ -38,10 +38,14 @@ pid_t start(const Plan& plan, Host& host, Witness& witness) {
   os::continueOnParentDeath();
   // The session's id is the keeper's pid, which lets the host find the job even if the keeper is killed.
   if (!plan.terminal && setsid() < 0) return -errno;
-  if (plan.terminal) witness.start(host.channel().fd() + 1);
-  const pid_t root = launchRoot(plan, host.channel());
-  // The root has inherited the host's group. The keeper must outlive a kill of it.
-  if (plan.terminal) setpgid(0, 0);
+  if (!plan.terminal) return launchRoot(plan, host.channel(), 0);
+  witness.start(host.channel().fd() + 1);
+  // The keeper must outlive a kill of the host's group, so it leaves before the root can start anything. A
+  // group from an outer pid namespace has no id to join it by, and can only be inherited.
+  const pid_t hostGroup = getpgrp();
+  if (hostGroup > 0) setpgid(0, 0);
+  const pid_t root = launchRoot(plan, host.channel(), hostGroup > 0 ? hostGroup : kInheritedGroup);
+  if (hostGroup == 0) setpgid(0, 0);
   return root;
 }
 

@@ -8,7 +8,7 @@ namespace job {
 
 // A signal, and optionally CONT after it, so that a stopped process gets to handle it.
 struct Signal {
-  int number;
+  int number = 0;
   bool thenContinue = false;
 
   // `send` takes a signal number and says whether it was delivered.
