@@ -30,19 +30,19 @@ function startJob() {
 function startHook(runner) {
   const hook = { command: order.program, args: drawTree(roll, {}).args, timeoutMs: 50 };
   const event = roll.pick(['SessionDelete', 'SessionDelete', 'PreToolUse']);
+  mark('h');
   runner.run(hook, { event, input: 'x'.repeat(roll.pick([10, 1e6])), cwd: '/' }).then((result) => {
     if (result.outcome === 'spawn_failed') throw result.error;
   });
-  mark('h');
 }
 
 async function main() {
   const runner = order.hooks && new (require('spawn-in-job/hooks').HookRunner)({ graceMs: 5 });
-  // Most are ended in full swing; the rest while they load the addon and probe the keeper.
-  if (!roll.oneIn(10)) await spawnInJob('true').closed;
-  if (order.isHost) fs.writeSync(WARDEN_CUE, '!');
-  else parentPort.postMessage('cue');
+  // With the cue at 0, it is ended while it loads the addon and probes the keeper.
+  const cueAt = roll.below(6);
   for (let count = 0; count < MOST_JOBS; count++) {
+    if (count === cueAt && order.isHost) fs.writeSync(WARDEN_CUE, '!');
+    else if (count === cueAt) parentPort.postMessage('cue');
     if (runner && roll.oneIn(2)) startHook(runner);
     else startJob();
     await breathe();
