@@ -41,8 +41,8 @@ void Descendants::send(Signal signal, pid_t group) {
   for (const Node& node : nodes_) {
     if (!node.isKeeper || nested_ != Nested::kLeaveToKeeper) continue;
     lineage_.send(node.pid, {SIGTERM, true});
-    // The members of a nested job on a terminal are in their host's group, and would be signalled twice.
-    if (getsid(node.pid) != node.pid) group = 0;
+    // Its job may be on a terminal: the members are then in their host's group, and would be signalled twice.
+    group = 0;
   }
   signal.toGroup(group);
 

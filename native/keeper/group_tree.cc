@@ -35,8 +35,8 @@ std::vector<ProcessInfo> takeNestedJobs(std::vector<ProcessInfo>& members) {
 
 }  // namespace
 
-GroupTree::GroupTree(pid_t root, Witness& witness)
-    : root_(root), witness_(witness), hostSession_(getsid(0) == getpid() ? 0 : getsid(0)) {}
+GroupTree::GroupTree(pid_t root, pid_t hostSession, Witness& witness)
+    : root_(root), witness_(witness), hostSession_(hostSession) {}
 
 Tree::News GroupTree::collect() {
   News news;

@@ -14,7 +14,7 @@ namespace job {
 // a member began.
 class GroupTree final : public Tree {
  public:
-  GroupTree(pid_t root, Witness& witness);
+  GroupTree(pid_t root, pid_t hostSession, Witness& witness);
 
   News collect() override;
   Instant nextLook() const override { return nextLook_; }

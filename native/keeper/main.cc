@@ -40,17 +40,19 @@ pid_t start(const Plan& plan, Host& host, Witness& witness) {
   if (!plan.terminal && setsid() < 0) return -errno;
   if (!plan.terminal) return launchRoot(plan, host.channel(), 0);
   witness.start(host.channel().fd() + 1);
-  // The keeper must outlive a kill of the host's group, so it leaves before the root can start anything. A
-  // group from an outer pid namespace has no id to join it by, and can only be inherited.
+  // The keeper must outlive a kill of the host's group, so it leaves before the root can start anything.
   const pid_t hostGroup = getpgrp();
-  if (hostGroup > 0) setpgid(0, 0);
-  const pid_t root = launchRoot(plan, host.channel(), hostGroup > 0 ? hostGroup : kInheritedGroup);
-  if (hostGroup == 0) setpgid(0, 0);
+  const pid_t root =
+      launchRoot(plan, host.channel(), witness.leadOutOf(hostGroup) ? hostGroup : kInheritedGroup);
+  // It leaves the session too: a parent elsewhere in it would pass for a shell, and let Ctrl-Z stop a group
+  // that nobody can continue.
+  setsid();
   return root;
 }
 
 void keep(const Plan& plan, Host& host) {
   Witness witness;
+  const pid_t hostSession = plan.terminal ? getsid(0) : 0;
   const pid_t root = start(plan, host, witness);
   if (root < 0) {
     witness.dismiss();
@@ -66,10 +68,10 @@ void keep(const Plan& plan, Host& host) {
   host.channel().moveDown();  // `pselect` takes only low numbers.
   catchSignals();
   if (plan.mechanism == Mechanism::kSubreaper) {
-    SubreaperTree tree(root, !plan.terminal, witness);
+    SubreaperTree tree(root, plan.terminal ? std::optional(hostSession) : std::nullopt, witness);
     Keeper(plan, host, tree, witness, root).run();
   } else {
-    GroupTree tree(root, witness);
+    GroupTree tree(root, hostSession, witness);
     Keeper(plan, host, tree, witness, root).run();
   }
 }

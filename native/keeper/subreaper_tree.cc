@@ -60,8 +60,8 @@ pid_t SubreaperTree::reapOne(int& status) {
 void SubreaperTree::killGroupOf(pid_t zombie) {
   const pid_t group = getpgid(zombie);
   if (!killedGroups_.insert(group).second || group == getpgrp()) return;
-  // On a terminal the keeper's session is the host's, whose groups hold strangers.
-  if (rootLeadsGroup_ || getsid(zombie) != getsid(0)) kKill.toGroup(group);
+  // The groups of the host's session hold strangers.
+  if (getsid(zombie) != hostSession_) kKill.toGroup(group);
 }
 
 void SubreaperTree::stop(int signal) {

@@ -11,8 +11,9 @@ namespace job {
 // tree gone.
 class SubreaperTree final : public Tree {
  public:
-  SubreaperTree(pid_t root, bool rootLeadsGroup, Witness& witness)
-      : root_(root), rootLeadsGroup_(rootLeadsGroup), witness_(witness) {}
+  // `hostSession` is for a job on a terminal, whose root leads no group.
+  SubreaperTree(pid_t root, std::optional<pid_t> hostSession, Witness& witness)
+      : root_(root), hostSession_(hostSession), witness_(witness) {}
 
   News collect() override;
   Instant nextLook() const override { return zombiesWait_ ? 0 : sweepAt_; }
@@ -23,13 +24,13 @@ class SubreaperTree final : public Tree {
 
  private:
   // 0 once the root is reaped: only until then can its group id not have been reused.
-  pid_t rootGroup() const { return rootLeadsGroup_ ? root_ : 0; }
+  pid_t rootGroup() const { return hostSession_ ? 0 : root_; }
   // Answers as `waitpid` does.
   pid_t reapOne(int& status);
   void killGroupOf(pid_t zombie);
 
   pid_t root_;  // 0 once reaped
-  bool rootLeadsGroup_;
+  std::optional<pid_t> hostSession_;
   Witness& witness_;
   // Children that have been sent KILL and are not reaped yet.
   std::unordered_set<pid_t> dying_;

@@ -105,7 +105,7 @@ describeIf(LINUX)('a host that is ended in the middle of a spawn', () => {
     const { pgid } = statOf(keeper);
     process.kill(-host.child.pid, 'SIGKILL');
     await waitUntilGone([keeper, ...children]);
-    expect(pgid).toBe(keeper);
+    expect(pgid).not.toBe(host.child.pid);
   });
 
   test('neither aborts nor leaks a descriptor if it is a worker that is making pipes', async () => {
