@@ -24,18 +24,17 @@ async function runNext({ seed, counters, end }, witness, held) {
     ...drawTree(roll, { fallbacks, quiet: Boolean(held) }),
     ...drawEnding(roll, { inCrowd: held }),
   };
-  const running = runJob(
-    plan,
-    witness,
-    held?.then(() => delay(roll.below(1000))),
-  );
+  const running = runJob(plan, witness, {
+    held: held?.then(() => delay(roll.below(1000))),
+    onEnd: () => Atomics.sub(counters, ALIVE, 1),
+  });
   const alive = Atomics.add(counters, ALIVE, 1) + 1;
   if (isMainThread && alive > counters[PEAK]) counters[PEAK] = alive;
   const faults = await running;
-  Atomics.sub(counters, ALIVE, 1);
   if (faults.length === 0) return true;
-  Atomics.add(counters, FAULTS, 1);
-  console.log(`FAULT in job ${number}: ${faults.join('; ')}\n  ${JSON.stringify(plan)}`);
+  if (Atomics.add(counters, FAULTS, 1) < MOST_FAULTS) {
+    console.log(`FAULT in job ${number}: ${faults.join('; ')}\n  ${JSON.stringify(plan)}`);
+  }
   // Its witness may stay held, and would blame the next job too.
   return false;
 }
