@@ -25,7 +25,14 @@ const COMPILE_FLAGS = {
 
 // Runtimes without libuv never call it, and must not have to resolve it.
 const LINUX_ADDON = ['-shared', '-Wl,--gc-sections', '-Wl,-z,lazy'];
-const DARWIN_ADDON = ['-shared', '-Wl,-dead_strip', '-undefined', 'dynamic_lookup'];
+// Its own name would otherwise be the path where it was built.
+const DARWIN_ADDON = [
+  '-shared',
+  '-Wl,-install_name,spawn-in-job.node',
+  '-Wl,-dead_strip',
+  '-undefined',
+  'dynamic_lookup',
+];
 
 /** Each file of a folder: what it is, the end of zig's name for its system, and how it is linked. */
 const FILES = {

@@ -86,7 +86,8 @@ test.each(those(/^(linux|darwin).*node/))('%s leaves no C++ symbol for its host 
 });
 
 test.each(those(/darwin/))('%s needs only libSystem of macOS 11', (binary) => {
-  expect(librariesOf(binary)).toEqual(['/usr/lib/libSystem.B.dylib']);
+  const others = librariesOf(binary).filter((name) => name !== path.basename(binary));
+  expect(others).toEqual(['/usr/lib/libSystem.B.dylib']);
   expect(inspect('llvm-objdump', binary, '--macho', '--private-headers')).toMatch(/minos 11\.0\n/);
 });
 
