@@ -10,7 +10,7 @@ debian_packages() {
   export DEBIAN_FRONTEND=noninteractive
   # It fails if any source is out of reach, even one that is not Debian's.
   apt-get update -o Acquire::Retries=3 || true
-  retry apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=120 \
+  retry apt-get install -y --no-install-recommends --no-upgrade -o DPkg::Lock::Timeout=120 \
     g++ make python3 git binutils procps util-linux debootstrap cmake ninja-build \
     clang clang-format clang-tidy clang-tidy-19 libclang-rt-dev llvm musl libstdc++6-arm64-cross
 }
