@@ -74,7 +74,7 @@ describeIf(LINUX)('a host that is stopped and continued', () => {
       await host.stdout.match(/begun/);
       while (!host.stdout.text.includes('result') && host.child.exitCode === null) {
         for (const signal of ['SIGSTOP', 'SIGCONT']) {
-          process.kill(-host.child.pid, signal);
+          process.kill(-Number(host.child.pid), signal);
           await delay(1);
         }
       }
@@ -103,7 +103,7 @@ describeIf(LINUX)('a host that is ended in the middle of a spawn', () => {
     // The other child watches the host's group for the terminal's signals.
     const children = await waitUntil(() => childrenOf(keeper).length === 2 && childrenOf(keeper));
     const { pgid } = statOf(keeper);
-    process.kill(-host.child.pid, 'SIGKILL');
+    process.kill(-Number(host.child.pid), 'SIGKILL');
     await waitUntilGone([keeper, ...children]);
     expect(pgid).not.toBe(host.child.pid);
   });
