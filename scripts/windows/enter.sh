@@ -22,6 +22,7 @@ share "$cache/node" /opt/node
 if [[ -d $project/build ]]; then mount -t tmpfs tmpfs "$root$project/build"; fi
 
 # Wine's programs hang when their server dies, so its end is the run's too.
+# shellcheck disable=SC2016 # The shell inside the chroot expands these.
 session='
   cd "$0" && wineserver --persistent || exit
   wineserver --wait & server=$!

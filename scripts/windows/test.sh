@@ -35,6 +35,7 @@ once() {
 
 install_wine() {
   local mirror
+  # shellcheck disable=SC2016 # The placeholder is apt's own.
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
   rm -rf --one-file-system "$root"
   debootstrap --variant=minbase --include=wine,wine64 trixie "$root" ${mirror:+"$mirror"}
