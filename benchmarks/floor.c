@@ -1,5 +1,6 @@
-// What the kernel needs to end a tree and reap it, for one who knows every pid: floor SIGNAL PROGRAM SHAPE COUNT
-// Starts the tree, signals each of its groups, waits until it has no child left, and prints the milliseconds.
+// What the kernel needs to end a tree and reap it, for one who knows every pid: floor SIGNAL PROGRAM SHAPE
+// COUNT Starts the tree, signals each of its groups, waits until it has no child left, and prints the
+// milliseconds.
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
