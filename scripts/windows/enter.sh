@@ -14,7 +14,8 @@ mount --rbind /dev "$root/dev"
 mount -t tmpfs tmpfs "$root/tmp"
 share "$project" "$project"
 modules=$(realpath "$project/node_modules")
-share "$modules" "$modules"
+# Only if it is a link to elsewhere: Wine shows a mount point as a junction, which Jest's resolver cannot follow.
+[[ $modules == "$project"/* ]] || share "$modules" "$modules"
 # Above every folder, so Node finds Jest's resolver without a change to the project's node_modules.
 share "$cache/node_modules" /node_modules
 share "$cache/node" /opt/node
