@@ -4,6 +4,6 @@ source "$(dirname "$0")/common.sh"
 
 need clang-tidy
 configure
-for binary in addon keeper; do node native/sources.js "$binary" linux; done | sort -u |
-  xargs -n 1 -P "$cores" clang-tidy --quiet -p "$out" 2>&1 | sed '/ warnings\? generated\.$/d'
+printf '%s\0' .cache/unified/*-tidy-linux-*.cc |
+  xargs -0 -n 1 -P "$cores" clang-tidy --quiet -p "$out" 2>&1 | sed '/ warnings\? generated\.$/d'
 echo "clang-tidy found nothing"

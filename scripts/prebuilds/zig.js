@@ -4,6 +4,7 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const { promisify } = require('node:util');
+const { unify } = require('../unify');
 
 const ROOT = path.join(__dirname, '..', '..');
 
@@ -41,28 +42,21 @@ async function zig(...args) {
   return (await promisify(execFile)('zig', args, { cwd: ROOT })).stdout;
 }
 
-async function onEveryCore(tasks) {
-  const queue = tasks.values();
-  const work = async () => {
-    for (const task of queue) await task();
-  };
-  await Promise.all(Array.from({ length: os.availableParallelism() }, work));
-}
-
-/** Builds `output`. Paths are from the package's root; zig's cache skips each source that has not changed. */
+/** Builds `output`. Paths are from the package's root; zig's cache skips what has not changed. */
 async function build({ target, sources, compileFlags, linkFlags, output }) {
   const [, zigLibrary] = (await zig('env')).match(/lib_dir = "(.*)"/);
   const libraryFlags = [...LIBRARY, '-I', path.join(zigLibrary, 'libcxx', 'src')];
+  const librarySources = LIBRARY_SOURCES.map((source) => path.join(zigLibrary, source));
   const units = [
-    ...sources.map((source) => [source, ...OURS]),
-    ...LIBRARY_SOURCES.map((source) => [path.join(zigLibrary, source), ...libraryFlags]),
+    [unify(`${target}-${path.basename(output)}`, sources), ...OURS],
+    [unify(`${target}-library`, librarySources), ...libraryFlags],
   ];
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'spawn-in-job-'));
   try {
     const objects = units.map((_, index) => path.join(scratch, `${index}.o`));
-    const compile = (unit, index) => () =>
+    const compile = (unit, index) =>
       zig('c++', '-target', target, ...CODE, ...compileFlags, '-c', ...unit, '-o', objects[index]);
-    await onEveryCore(units.map(compile));
+    await Promise.all(units.map(compile));
     await zig('cc', '-target', target, '-O2', '-s', ...linkFlags, ...objects, '-o', output);
   } finally {
     fs.rmSync(scratch, { recursive: true });

@@ -3,6 +3,7 @@ const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
+const { unify } = require('../unify');
 const { ROOT, compileFlags, sources } = require('./compile');
 
 const TARGETS = { x64: 'x86_64-windows-gnu', arm64: 'aarch64-windows-gnu' };
@@ -20,7 +21,7 @@ function build(name, folder, ...more) {
   // The linker leaves an import library beside its output.
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'spawn-in-job-'));
   try {
-    const inputs = [...sources('common'), ...sources(folder), '-lntdll'];
+    const inputs = [unify(`win32-${arch}-${folder}`, ['common', folder].flatMap(sources)), '-lntdll'];
     execFileSync('zig', ['c++', ...flags, ...more, ...inputs, '-o', path.join(scratch, name)], {
       stdio: 'inherit',
     });

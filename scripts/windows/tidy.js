@@ -1,6 +1,7 @@
 // Runs clang-tidy on the Windows sources, with the headers of the zig on PATH: node scripts/windows/tidy.js
 // Those headers need clang-tidy 19 or later. CLANG_TIDY names it, if it is not clang-tidy-19.
 const { spawnSync } = require('node:child_process');
+const { unify } = require('../unify');
 const { compileFlags, sources } = require('./compile');
 
 function run(program, args, options) {
@@ -17,7 +18,10 @@ const zigFlags = [...stderr.matchAll(/ (-D|-isystem) ("[^"]*"|\S+)/g)]
   .filter(([, , value]) => !/zig.include"?$/.test(value))
   .flatMap(([, flag, value]) => [flag, value.replaceAll('"', '')]);
 
-const files = ['common', 'keeper', 'addon'].flatMap(sources);
+const files = [
+  unify('tidy-win32-keeper', ['common', 'keeper'].flatMap(sources)),
+  unify('tidy-win32-addon', sources('addon')),
+];
 const flags = [...target, '-nostdlibinc', ...zigFlags, ...compileFlags()];
 const args = ['--quiet', '--header-filter=native/windows/', ...files, '--', ...flags];
 run(process.env.CLANG_TIDY ?? 'clang-tidy-19', args, { stdio: ['ignore', 'inherit', 'pipe'] });

@@ -38,3 +38,10 @@ foreach(fault address undefined)
     add_dependencies(sanitized ${target})
   endforeach()
 endforeach()
+
+# Never built: it tells clang-tidy how to read each binary's sources as one unit.
+ask_node(addon_unit scripts/unify.js tidy-linux-addon ${addon_sources})
+ask_node(keeper_unit scripts/unify.js tidy-linux-keeper ${keeper_sources} ${shared_sources} native/keeper/main.cc)
+add_library(unified OBJECT EXCLUDE_FROM_ALL ${addon_unit} ${keeper_unit})
+target_include_directories(unified SYSTEM PRIVATE $<TARGET_PROPERTY:addon-code,INCLUDE_DIRECTORIES>)
+target_compile_definitions(unified PRIVATE $<TARGET_PROPERTY:addon-code,COMPILE_DEFINITIONS>)
