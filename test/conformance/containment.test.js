@@ -1,3 +1,4 @@
+const { setTimeout: delay } = require('node:timers/promises');
 const { HUGE_MS, LINUX, WINDOWS, describeIf } = require('../support/platform');
 const { isRunning, killFixture, waitUntil, waitUntilGone } = require('../support/processes');
 const { openWitness, shapesProgram } = require('../support/shapes');
@@ -61,17 +62,18 @@ describeIf(!WINDOWS)('hard shapes', () => {
       async (shape) => {
         // On a busy machine the timeout can come before the shape is complete; a longer one is tried then.
         for (let timeoutMs = 100; ; timeoutMs *= 3) {
-          const { job, output } = start(shapesProgram(), shape.args, {
-            env: witness.env,
-            graceMs: 30,
-            timeoutMs,
-          });
+          const program = shapesProgram();
+          const dueAt = performance.now() + timeoutMs;
+          const { job, output } = start(program, shape.args, { env: witness.env, graceMs: 30, timeoutMs });
+          await delay(timeoutMs * 0.8);
+          const wasComplete = /^ready$/m.test(output.text) && performance.now() < dueAt;
           const report = await job.ended;
-          if (!/^ready$/m.test(output.text)) {
+          if (!wasComplete) {
             // A chain that is still growing can outrun a snapshot.
             await waitUntil(() => {
+              if (!witness.isHeld()) return true;
               output.text.match(/\d+/g)?.map(Number).forEach(killFixture);
-              return !witness.isHeld();
+              return false;
             });
             continue;
           }

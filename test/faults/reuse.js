@@ -2,23 +2,26 @@
 const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
+const { setTimeout: delay } = require('node:timers/promises');
 const { spawnInJob } = require('spawn-in-job');
 const { watchOutput } = require('../support/output');
 const { isRunning, statOf, waitUntil } = require('../support/processes');
 const { shapesProgram } = require('../support/shapes');
 
 /** Starts a stranger that leads a group and a session with this id. Its `fate` is the first signal to end it. */
-function takeOver(pid) {
+async function takeOver(pid, tries = 20) {
   fs.writeFileSync('/proc/sys/kernel/ns_last_pid', String(pid - 1));
   const stranger = spawn('sleep', ['60'], { detached: true, stdio: 'ignore' });
   const exited = once(stranger, 'exit');
-  return {
-    reused: stranger.pid === pid,
-    async fate() {
-      stranger.kill('SIGUSR2');
-      return (await exited)[1];
-    },
+  const fate = async () => {
+    stranger.kill('SIGUSR2');
+    return (await exited)[1];
   };
+  if (stranger.pid === pid || tries === 1) return { reused: stranger.pid === pid, fate };
+  // A pid is freed a moment after it leaves /proc, and a new thread may take the one that was chosen.
+  await fate();
+  await delay(10);
+  return takeOver(pid, tries - 1);
 }
 
 /** A stubborn root with two stubborn children, each in a session of its own, all of which the job has seen. */
@@ -62,7 +65,8 @@ async function endAfterReuse({ mechanism, vacancy, how }) {
   const family = await startFamily(mechanism);
   const { job, children } = family;
   const freed = await VACANCIES[vacancy](family);
-  const strangers = freed.map(takeOver);
+  const strangers = [];
+  for (const pid of freed) strangers.push(await takeOver(pid));
   const listed = job.members().filter(({ pid }) => freed.includes(pid));
   job.signal('SIGTERM');
   job.child.kill('SIGTERM');

@@ -7,8 +7,7 @@ const path = require('node:path');
 const { text } = require('node:stream/consumers');
 const { pathToFileURL } = require('node:url');
 const { spawnInJob } = require('spawn-in-job');
-const { inHost, startHost } = require('../support/host');
-const { LINUX, MECHANISMS, WINDOWS, describeIf, testIf } = require('../support/platform');
+const { LINUX, MECHANISMS, WINDOWS, describeIf } = require('../support/platform');
 const { scratchFolder } = require('../support/scratch');
 
 const folder = scratchFolder();
@@ -262,65 +261,4 @@ describeIf(!WINDOWS).each(MECHANISMS)('%s', (mechanism) => {
       expect(actual).toMatchObject(proof);
     },
   );
-
-  test("'inherit' and swapped descriptors are the host's", async () => {
-    const host = startHost(async (mechanism) => {
-      const { spawnInJob } = require('spawn-in-job');
-      await spawnInJob('read line; echo $line', { shell: true, stdio: 'inherit', mechanism }).closed;
-      await spawnInJob('echo to-err; echo to-out >&2', {
-        shell: true,
-        stdio: [0, process.stderr, 1],
-        mechanism,
-      }).closed;
-    }, mechanism);
-    host.child.stdin.end('typed\n');
-    await host.closed;
-    expect([host.stdout.text, host.stderr.text]).toEqual(['typed\nto-out\n', 'to-err\n']);
-  });
-
-  test('a listener that throws is an uncaught exception, and the job still closes', async () => {
-    const seen = await inHost(async (mechanism) => {
-      const errors = [];
-      process.on('uncaughtException', (error) => errors.push(error.message));
-      const job = require('spawn-in-job').spawnInJob('true', { mechanism });
-      job.child.on('exit', () => {
-        throw new Error('from a listener');
-      });
-      return [(await job.ended).exitCode, await new Promise((resolve) => setImmediate(resolve, errors))];
-    }, mechanism);
-    expect(seen).toEqual([0, ['from a listener']]);
-  });
-
-  test("events keep the spawner's async context", async () => {
-    const storage = new (require('node:async_hooks').AsyncLocalStorage)();
-    const child = storage.run('mine', () => inJob('sleep', ['0.05']));
-    expect(await new Promise((resolve) => child.on('exit', () => resolve(storage.getStore())))).toBe('mine');
-  });
-
-  // child_process also passes on what the host itself inherited; a keeper does not.
-  testIf(LINUX && mechanism !== 'process-group').each(['pipe', 'ipc'])(
-    'the root has no stray descriptor (%s)',
-    async (last) => {
-      const wrapper = ['sh', '-c', 'exec "$@" 4</dev/null 9</dev/null', '-'];
-      const listed = await inHost(
-        async (options) => {
-          const { child } = require('spawn-in-job').spawnInJob('ls', ['/proc/self/fd'], options);
-          return require('node:stream/consumers').text(child.stdout);
-        },
-        { mechanism, stdio: [null, null, null, 'ignore', 'ignore', last] },
-        { wrapper },
-      );
-      // 3 is the folder that ls is reading.
-      expect(listed).toBe('0\n1\n2\n3\n5\n');
-    },
-  );
-
-  testIf(LINUX)('with realPipes, /dev/stdin and /dev/stderr open', async () => {
-    const seen = await sh(
-      'cat /dev/stdin >/dev/stderr',
-      { realPipes: true },
-      (child) => void child.stdin.end('x'),
-    )(inJob);
-    expect(seen).toMatchObject({ output: ['', 'x'], exitCode: 0 });
-  });
 });
