@@ -26,6 +26,9 @@ void Descendants::add(const std::vector<pid_t>& pids) {
 
 void Descendants::expand(size_t index) {
   Node& node = nodes_[index];
+  // Members can make zombies faster than their files can be read.
+  node.isDead = Lineage::isOwnZombie(node.pid);
+  if (node.isDead) return;
   const std::vector<pid_t> children = lineage_.childrenOf(node.pid);
   node.pgid = getpgid(node.pid);
   // A keeper with a job has children and leads a group; the others are spared the reading of their name.
@@ -50,6 +53,7 @@ void Descendants::send(Signal signal, pid_t group) {
   const size_t most = 2 * nodes_.size() + 64;
   for (size_t index = 0; index < std::min(nodes_.size(), most); index++) {
     const Node node = nodes_[index];
+    if (node.isDead) continue;
     // One that left the group since it was listed has missed the group's signal.
     const bool reached = group != 0 && node.pgid == group && getpgid(node.pid) == group;
     if (reached || node.isKeeper) continue;

@@ -25,6 +25,7 @@ class Descendants {
     pid_t pid = 0;
     pid_t pgid = 0;
     bool isKeeper = false;
+    bool isDead = false;
   };
 
   void add(const std::vector<pid_t>& pids);

@@ -16,6 +16,11 @@ bool isOwnChild(pid_t pid) {
 
 }  // namespace
 
+bool Lineage::isOwnZombie(pid_t pid) {
+  siginfo_t info{};
+  return waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == pid;
+}
+
 Lineage::Lineage() : self_(getpid()), source_(Source::kChildrenFiles) {
   static const bool kCanListChildren = os::canListChildren();
   if (kCanListChildren) return;

@@ -20,6 +20,8 @@ class Lineage {
   // The keeper's own children, found the slow way if there is no process table.
   std::vector<pid_t> ownChildren();
   std::optional<ProcessInfo> describe(pid_t pid) const;
+  // True for a child of the keeper whose every thread has exited.
+  static bool isOwnZombie(pid_t pid);
 
   // Does nothing unless `pid` descends from the keeper.
   void send(pid_t pid, Signal signal);
