@@ -90,9 +90,10 @@ Napi::Value watchLink(const Napi::CallbackInfo& info, Entry& entry) {
 }
 
 Napi::Value sendToKeeper(const Napi::CallbackInfo& info, Entry& entry) {
-  entry.link->resume();
   if (info[1].IsString()) entry.link->channel().queue(info[1].As<Napi::String>().Utf8Value());
-  return Napi::Boolean::New(info.Env(), entry.link->flush(deadlineArgument(info, 2)));
+  const bool sent = entry.link->flush(deadlineArgument(info, 2));
+  entry.link->resume();
+  return Napi::Boolean::New(info.Env(), sent);
 }
 
 Napi::Value receiveFromKeeper(const Napi::CallbackInfo& info, Entry& entry) {

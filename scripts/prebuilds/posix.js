@@ -13,7 +13,8 @@ const INCLUDES = [
 ];
 
 const COMPILE_FLAGS = {
-  keeper: [],
+  // Its time goes to the kernel, and every page of it is mapped for each job.
+  keeper: ['-Os'],
   addon: [
     '-fPIC',
     '-DNAPI_VERSION=8',
