@@ -4,28 +4,26 @@ set -euo pipefail
 cache=$1 project=$2 root=$1/root
 shift 2
 
-share() {
-  mkdir -p "$root$2"
-  mount --bind "$1" "$root$2"
-}
-
+mkdir -p "$root"/{drive,opt/node}
 mount -t proc proc "$root/proc"
 mount --rbind /dev "$root/dev"
 mount -t tmpfs tmpfs "$root/tmp"
-share "$project" "$project"
-modules=$(realpath "$project/node_modules")
-# Only if it is a link to elsewhere: Wine shows a mount point as a junction, which Jest's resolver cannot follow.
-[[ $modules == "$project"/* ]] || share "$modules" "$modules"
-# Above every folder, so Node finds Jest's resolver without a change to the project's node_modules.
-share "$cache/node_modules" /node_modules
-share "$cache/node" /opt/node
-# The loader prefers a local build to the prebuilt one, and that build is for Linux.
-if [[ -d $project/build ]]; then mount -t tmpfs tmpfs "$root$project/build"; fi
+mount --bind "$cache/node" "$root/opt/node"
+
+# A copy on a drive of its own works wherever the checkout lies: Wine shows a mount point within a drive as a junction,
+# which Jest's resolver cannot follow. It has no build/, which is for Linux and which the loader would prefer.
+mount -t tmpfs tmpfs "$root/drive"
+copy=$root/drive/project
+mkdir "$copy"
+cd "$project"
+cp -aH --parents package.json jest.config.js benchmarks/windows dist examples node_modules prebuilds/win32-x64 \
+  scripts/windows test .cache/probe.exe "$copy"
+cp -a "$cache/node_modules" "$copy"
 
 # Wine's programs hang when their server dies, so its end is the run's too.
 # shellcheck disable=SC2016 # The shell inside the chroot expands these.
 session='
-  cd "$0" && wineserver --persistent || exit
+  cd /drive/project && wineserver --persistent || exit
   wineserver --wait & server=$!
   wine "$@" & program=$!
   wait -n -p first $server $program
@@ -39,8 +37,11 @@ session='
 output=$root/tmp/output
 : >"$output"
 mkdir -p "$root/root/.wine"
+# Wine makes its own drives only if it also makes their folder, in its first run.
+drives=$root/root/.wine/dosdevices
+if [[ -d $drives ]]; then ln -sfn /drive "$drives/p:"; fi
 env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root LANG=C.UTF-8 WINEDEBUG=-all WINEPATH='Z:\opt\node' \
   WINEDLLOVERRIDES='mscoree,mshtml,winewayland.drv,winex11.drv,winemenubuilder.exe=' \
-  chroot "$root" bash -c "$session" "$project" "$@" </dev/null >>"$output" 2>&1 &
+  chroot "$root" bash -c "$session" session "$@" </dev/null >>"$output" 2>&1 &
 tail --follow --lines=+1 --sleep-interval=0.2 --pid=$! "$output"
 wait $!
