@@ -57,31 +57,31 @@ describeIf(LINUX)('a host that is stopped and continued', () => {
     expect(await resume()).toMatchObject({ reason: 'timeout', cleanup: 'observed' });
   });
 
-  test.each(MECHANISMS)(
-    'loses no %s job to stops of its whole group in the middle of spawns',
-    async (mechanism) => {
-      const main = async (mechanism) => {
-        const { spawnInJob } = require('spawn-in-job');
-        const codes = new Set();
-        console.log('begun');
-        for (let count = 0; count < 60; count++) {
-          codes.add((await spawnInJob('sh', ['-c', 'exit 7'], { mechanism }).closed).exitCode);
-        }
-        console.log('result', JSON.stringify([...codes]));
-        process.stdin.resume();
-      };
-      const host = startHost(main, mechanism, { detached: true });
-      await host.stdout.match(/begun/);
-      while (!host.stdout.text.includes('result') && host.child.exitCode === null) {
-        for (const signal of ['SIGSTOP', 'SIGCONT']) {
-          process.kill(-Number(host.child.pid), signal);
-          await delay(1);
-        }
+  test.each(MECHANISMS)('loses no %s job to stops in the middle of spawns', async (mechanism) => {
+    const main = async (mechanism) => {
+      const { spawnInJob } = require('spawn-in-job');
+      const codes = new Set();
+      console.log('begun');
+      for (let count = 0; count < 60; count++) {
+        codes.add((await spawnInJob('sh', ['-c', 'exit 7'], { mechanism }).closed).exitCode);
       }
-      host.child.stdin.end();
-      expect(await resultOf(host)).toEqual([7]);
-    },
-  );
+      console.log('result', JSON.stringify([...codes]));
+      process.stdin.resume();
+    };
+    const host = startHost(main, mechanism, { detached: true });
+    await host.stdout.match(/begun/);
+    // Only a keeper can be continued after it left the group with a STOP pending: see docs/process-group.md.
+    const target = Number(host.child.pid) * (mechanism === 'process-group' ? 1 : -1);
+    const hostRuns = () => host.child.exitCode === null && host.child.signalCode === null;
+    while (!host.stdout.text.includes('result') && hostRuns()) {
+      process.kill(target, 'SIGSTOP');
+      await delay(1);
+      if (hostRuns()) process.kill(target, 'SIGCONT');
+      await delay(1);
+    }
+    host.child.stdin.end();
+    expect(await resultOf(host)).toEqual([7]);
+  });
 });
 
 describeIf(LINUX)('a host that is ended in the middle of a spawn', () => {
