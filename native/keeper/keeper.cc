@@ -62,7 +62,7 @@ void Keeper::onRootExit(Tree::Exit exit, bool othersRemain) {
 
 void Keeper::onDeadline() {
   if (phase_ != Phase::kStopping) return stop(plan_.graceMs, "timeout");
-  host_.tell(Message("grace-over"));
+  host_.announce(Message("grace-over"));
   kill();
 }
 
@@ -101,7 +101,7 @@ void Keeper::onHostGone() {
 // `reason` is for a stop that the host cannot foresee.
 void Keeper::stop(int64_t graceMs, const char* reason) {
   if (phase_ >= Phase::kStopping) return;
-  if (reason != nullptr) host_.tell(Message("stop").add(reason));
+  if (reason != nullptr) host_.announce(Message("stop").add(reason));
   beginEnding();
   phase_ = Phase::kStopping;
   tree_.stop(plan_.stopSignal);

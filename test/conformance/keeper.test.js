@@ -2,10 +2,10 @@
 const fs = require('node:fs');
 const { setTimeout: delay } = require('node:timers/promises');
 const { HUGE_MS, LINUX, testIf } = require('../support/platform');
-const { statOf, waitUntil } = require('../support/processes');
+const { isRunning, statOf, waitUntil } = require('../support/processes');
 const { scratchFolder } = require('../support/scratch');
 const { shapesProgram } = require('../support/shapes');
-const { eachMechanism, expectGone } = require('./harness');
+const { blockUntil, eachMechanism, expectGone } = require('./harness');
 
 eachMechanism(
   ({ promises, start, sh }) => {
@@ -35,6 +35,19 @@ eachMechanism(
       const before = wakeUps();
       await delay(300);
       expect(wakeUps()).toBe(before);
+    });
+
+    // The crowd keeps the keeper busy with its signals after the first process has died of one.
+    test.each([
+      ['a timeout', ':', 'terminate', { reason: 'timeout' }],
+      ['the end of a grace', 'trap "" TERM', 'kill', { reason: 'timeout', escalated: true }],
+    ])('it tells of %s before any process can show it', async (_, prelude, lateCall, expected) => {
+      const args = ['-c', `${prelude}; exec "$0" sessions 200`, shapesProgram()];
+      const { job, output } = start('sh', args, { timeoutMs: 700, graceMs: 100 });
+      await Promise.race([output.match(/ready/), job.exited]);
+      const [first = job.pid] = (output.text.match(/(?<=^pid )\d+/gm) ?? []).map(Number);
+      blockUntil(() => !isRunning(first) || !isRunning(job.pid));
+      expect(await job[lateCall]()).toMatchObject(expected);
     });
 
     test('a job that stops its keeper still has its exit reported', async () => {
