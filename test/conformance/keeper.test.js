@@ -67,6 +67,15 @@ eachMechanism(
       expect(report).toMatchObject({ reason: 'terminate', survivors: [] });
     });
 
+    test('a keeper that gets to its KILL only as the wait ends leaves nothing running', async () => {
+      const { job, pids } = start(shapesProgram(), ['sessions', '20'], { confirmMs: 0 });
+      const all = await pids(21);
+      // Busy with these, it reads the order to kill together with the last question, and answers first.
+      for (let count = 0; count < 100; count++) job.signal('SIGCONT');
+      expect(await job.kill()).toMatchObject({ reason: 'kill', survivors: [] });
+      expectGone(all);
+    });
+
     test.each(['TERM', 'INT', 'HUP'])('%s sent to the keeper stops the job', async (name) => {
       const { job } = sh(`kill -${name} $PPID; exec sleep 50`, { graceMs: HUGE_MS });
       expect(await job.ended).toMatchObject({

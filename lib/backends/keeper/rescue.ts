@@ -4,7 +4,7 @@ import type { PosixAddon, ProcessInfo } from '../../native/posix-addon';
 
 const RESCUE_MS = 250;
 
-/** What the host itself can prove to be a job's, for when the keeper is dead or does not answer. */
+/** What the host itself can prove to be a job's, for when the keeper is dead, silent or late. */
 export class Rescue {
   readonly #addon: PosixAddon;
   readonly #keeperPid: number;
@@ -32,13 +32,16 @@ export class Rescue {
     }));
   }
 
-  /** Kills until none is left or time is up. */
+  /** Kills until none is left that may be signalled, or time is up. */
   kill(): void {
     const deadline = performance.now() + RESCUE_MS;
     const pause = new Int32Array(new SharedArrayBuffer(4));
-    for (let found = this.#find(); found.length > 0; found = this.#find()) {
-      for (const { pid, startTime } of found)
-        this.#addon.signalProcess(pid, startTime, constants.signals.SIGKILL);
+    const refused = new Set<number>();
+    const killable = (): ProcessInfo[] => this.#find().filter(({ pid }) => !refused.has(pid));
+    for (let found = killable(); found.length > 0; found = killable()) {
+      for (const { pid, startTime } of found) {
+        if (!this.#addon.signalProcess(pid, startTime, constants.signals.SIGKILL)) refused.add(pid);
+      }
       if (performance.now() >= deadline) return;
       Atomics.wait(pause, 0, 0, 1);
     }

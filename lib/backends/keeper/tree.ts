@@ -96,9 +96,10 @@ export class KeeperTree implements Tree, RootControl {
 
   finish(): TreeSummary {
     let census = this.#count();
-    if (!this.#link.ended && this.#unanswered > 0) {
+    // A keeper that was held up may answer before it has sent its KILL, and be held up again.
+    if (!this.#link.ended && !this.#last && (this.#unanswered > 0 || census.members.length > 0)) {
       this.#parts.rescue.kill();
-      census = this.#ownCount();
+      census = this.#unanswered > 0 ? this.#ownCount() : this.#count();
     }
     // A keeper that is still trying is left to it, and reaped when it succeeds.
     this.setReferenced(false);
