@@ -1,7 +1,7 @@
 // One job of the soak: how it is ended, and what must be true afterwards.
 const { setTimeout: delay } = require('node:timers/promises');
 const { spawnInJob } = require('spawn-in-job');
-const { statOf, waitUntil } = require('../support/processes');
+const { killUnlessGone, statOf, waitUntil } = require('../support/processes');
 const { shapesProgram } = require('../support/shapes');
 
 const PROGRAM = shapesProgram();
@@ -85,7 +85,7 @@ function gaveUpHonestly({ cleanup, unconfirmedBecause }, mechanism) {
 /** The members stay in the root's group, so while one holds the witness the id is still theirs. */
 function sweep(group, witness) {
   console.log(`note: process-group gave up on group ${group}, and said so`);
-  if (witness.isHeld()) process.kill(-group, 'SIGKILL');
+  if (witness.isHeld()) killUnlessGone(-group);
   return waitUntil(() => !witness.isHeld());
 }
 

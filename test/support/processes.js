@@ -48,9 +48,18 @@ function waitUntilGone(pids) {
   return waitUntil(() => !pids.some(isRunning), `the end of ${pids.join(', ')}`);
 }
 
-/** Kills a fixture that the test started and left running on purpose. */
-function killFixture(pid) {
-  if (isRunning(pid)) process.kill(pid, 'SIGKILL');
+/** For a process, or a group by its negated id, that was just seen and may have ended by itself since. */
+function killUnlessGone(target) {
+  try {
+    process.kill(target, 'SIGKILL');
+  } catch (error) {
+    if (error.code !== 'ESRCH') throw error;
+  }
 }
 
-module.exports = { isRunning, killFixture, statOf, waitUntil, waitUntilGone };
+/** Kills a fixture that the test started and left running on purpose. */
+function killFixture(pid) {
+  if (isRunning(pid)) killUnlessGone(pid);
+}
+
+module.exports = { isRunning, killFixture, killUnlessGone, statOf, waitUntil, waitUntilGone };
