@@ -68,9 +68,10 @@ eachMechanism(
     });
 
     test('a keeper that gets to its KILL only as the wait ends leaves nothing running', async () => {
-      const { job, pids } = start(shapesProgram(), ['sessions', '20'], { confirmMs: 0 });
+      // They stay in the keeper's session, where the host can find them once they are orphans.
+      const { job, pids } = start(shapesProgram(), ['groups', '20'], { confirmMs: 0 });
       const all = await pids(21);
-      // Busy with these, it reads the order to kill together with the last question, and answers first.
+      // Busy with these, it reads the order to kill together with the last question, and counts first.
       for (let count = 0; count < 100; count++) job.signal('SIGCONT');
       expect(await job.kill()).toMatchObject({ reason: 'kill', survivors: [] });
       expectGone(all);

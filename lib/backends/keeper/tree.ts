@@ -96,7 +96,7 @@ export class KeeperTree implements Tree, RootControl {
 
   finish(): TreeSummary {
     let census = this.#count();
-    // A keeper that was held up may answer before it has sent its KILL, and be held up again.
+    // A keeper that was held up counts before it sends its KILL, so those it lists have had no time to die.
     if (!this.#link.ended && !this.#last && (this.#unanswered > 0 || census.members.length > 0)) {
       this.#parts.rescue.kill();
       census = this.#unanswered > 0 ? this.#ownCount() : this.#count();
