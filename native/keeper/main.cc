@@ -62,8 +62,7 @@ void keep(const Plan& plan, Host& host) {
   // The keeper holds open none of the job's pipes, and no directory.
   for (size_t fd = 0; fd < plan.stdio.size(); fd++) close(static_cast<int>(fd));
   std::ignore = chdir("/");
-  host.tell(Message("started"));
-  host.flush();
+  host.announce(Message("started"));
 
   host.channel().moveDown();  // `pselect` takes only low numbers.
   catchSignals();
