@@ -80,6 +80,39 @@ describeIf(!WINDOWS)("at the host's end", () => {
     },
   );
 
+  /** A host that signals itself as the OS's spawn returns, a moment too short to hit from outside. */
+  function hostSignalledInSpawn(command, signal) {
+    const main = ({ command, signal }) => {
+      const { prototype } = require('node:child_process').ChildProcess;
+      const { spawn } = prototype;
+      prototype.spawn = function (options) {
+        prototype.spawn = spawn;
+        const result = spawn.call(this, options);
+        require('node:fs').writeSync(1, `pid ${this.pid}\n`);
+        process.kill(process.pid, signal);
+        return result;
+      };
+      require('spawn-in-job').spawnInJob(command, ['50'], { mechanism: 'process-group', stdio: 'ignore' });
+    };
+    return startHost(main, { command, signal });
+  }
+
+  test.each(['SIGHUP', 'SIGINT', 'SIGTERM'])(
+    '%s in the midst of a spawn ends that job too',
+    async (signal) => {
+      const host = hostSignalledInSpawn('sleep', signal);
+      const pids = await host.stdout.pids(1);
+      started.push(...pids);
+      expect(await host.exited).toEqual({ code: null, signal });
+      expect(pids.filter(isRunning)).toEqual([]);
+    },
+  );
+
+  test('a signal in the midst of a spawn that fails still ends the host', async () => {
+    const host = hostSignalledInSpawn('no-such-command', 'SIGTERM');
+    expect(await host.exited).toEqual({ code: null, signal: 'SIGTERM' });
+  });
+
   test('a signal that the application handles, even once, is left to it', async () => {
     const host = await hostWith(STUBBORN, { onHostExit: 'kill' }, () => {
       process.once('SIGTERM', () => setImmediate(() => console.log('handled')));

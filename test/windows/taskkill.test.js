@@ -76,6 +76,19 @@ describeIf(WINDOWS)('taskkill', () => {
     killFixture(pids[1]);
   });
 
+  test('listens for Ctrl-C before the root starts', async () => {
+    const listeners = await inHost(async () => {
+      const childProcess = require('node:child_process');
+      const { spawn } = childProcess;
+      const counts = [];
+      childProcess.spawn = (...call) => (counts.push(process.listenerCount('SIGINT')), spawn(...call));
+      await require('spawn-in-job').spawnInJob(process.execPath, ['-e', ''], { mechanism: 'taskkill' })
+        .closed;
+      return counts;
+    });
+    expect(listeners).toEqual([1]);
+  });
+
   test('is what a host without the binaries falls back to, and ends the tree when that host exits', async () => {
     const main = (tree) => {
       const job = require('spawn-in-job').spawnInJob(process.execPath, [tree, 'detached']);

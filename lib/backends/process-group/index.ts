@@ -1,6 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Backend, Command, Launch, Notify, Plan, Tree } from '../backend';
 import { HAS_LIBUV } from '../keeper/link';
+import { listeningFirst } from '../listen-first';
 import { plainSpawn } from '../plain-spawn';
 import { spawnOnOwnPipes } from './own-pipes';
 import { optionalAddon } from './table';
@@ -15,7 +16,7 @@ export function processGroupBackend(): Backend {
       endsOnHostKill: false,
       containsTerminalJobs: false,
     },
-    launch,
+    launch: listeningFirst(launch),
   };
 }
 

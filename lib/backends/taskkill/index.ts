@@ -1,6 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { invalid } from '../../errors';
 import type { Backend, Notify, Plan, Tree } from '../backend';
+import { listeningFirst } from '../listen-first';
 import { plainSpawn } from '../plain-spawn';
 import { resolveCommand } from '../windows/command-line';
 import { TaskkillTree } from './tree';
@@ -14,11 +15,11 @@ export function taskkillBackend(): Backend {
       endsOnHostKill: false,
       containsTerminalJobs: false,
     },
-    launch(command, plan, notify) {
+    launch: listeningFirst((command, plan, notify) => {
       // Node ends its children with itself unless they are detached, which also takes them off its console.
       const child = plainSpawn(resolveCommand(command), { detached: plan.onHostExit === 'continue' });
       return child.pid === undefined ? { child } : { child, tree: attachTaskkillTree(child, plan, notify) };
-    },
+    }),
   };
 }
 
