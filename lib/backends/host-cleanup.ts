@@ -1,4 +1,5 @@
 import { constants } from 'node:os';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isMainThread } from 'node:worker_threads';
 import { errorMessage } from '../errors';
 
@@ -25,6 +26,9 @@ interface Shared {
 const SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'] as const;
 const SHARED = Symbol.for('spawn-in-job.host-cleanup');
 
+/** Pending from the last withdrawal until the listeners are removed. */
+let leaving: Promise<void> | undefined;
+
 /**
  * Runs `cleanup` when the host exits, or is about to die of HUP, INT, QUIT or TERM. Returns a function that
  * withdraws it. Signals reach only the main thread, so in a worker it runs on the worker's `'exit'` alone.
@@ -35,8 +39,14 @@ export function cleanUpWithHost(cleanup: HostCleanup, options: HostCleanupOption
   shared.entries.add(entry);
   shared.stopListening ??= listen(shared);
   return () => {
-    if (shared.entries.delete(entry) && shared.entries.size === 0) shared.stopListening?.();
+    if (shared.entries.delete(entry) && shared.entries.size === 0) leave(shared);
   };
+}
+
+/** Calls `then` at once, unless listeners are on their way out: whoever awaits an end must find them gone. */
+export function afterListenersLeave(then: () => void): void {
+  if (leaving) void leaving.then(then);
+  else then();
 }
 
 /** Runs what is registered, and ends the host as `signal` would have. While others listen for it, by exit code. */
@@ -64,6 +74,19 @@ function listen(shared: Shared): () => void {
     process.off('exit', onExit);
     for (const [signal, listener] of listeners) process.off(signal, listener);
   };
+}
+
+/** Node drops a signal that it has caught, but not yet delivered, when the last listener goes. */
+function leave(shared: Shared): void {
+  // The event loop polls, and so delivers signals, between two immediates.
+  const polled = nextTurn().then(() => nextTurn());
+  const left = polled.then(() => {
+    // A later withdrawal has a poll of its own to wait for.
+    if (leaving !== left) return;
+    leaving = undefined;
+    if (shared.entries.size === 0) shared.stopListening?.();
+  });
+  leaving = left;
 }
 
 function onSignal(shared: Shared, signal: NodeJS.Signals): void {

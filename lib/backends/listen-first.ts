@@ -1,4 +1,4 @@
-import type { Backend, Launch } from './backend';
+import type { Backend } from './backend';
 import { cleanUpWithHost } from './host-cleanup';
 
 /**
@@ -9,14 +9,10 @@ export function listeningFirst(launch: Backend['launch']): Backend['launch'] {
   return (command, plan, notify) => {
     if (plan.onHostExit === 'continue') return launch(command, plan, notify);
     const withdraw = cleanUpWithHost(() => {});
-    let launched: Launch | undefined;
     try {
-      launched = launch(command, plan, notify);
-      return launched;
+      return launch(command, plan, notify);
     } finally {
-      if (launched?.tree) withdraw();
-      // Node drops a caught signal whose last listener has gone. The loop polls between two immediates.
-      else setImmediate(() => setImmediate(withdraw));
+      withdraw();
     }
   };
 }

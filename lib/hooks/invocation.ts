@@ -1,3 +1,4 @@
+import { afterListenersLeave } from '../backends/host-cleanup';
 import { abortError } from '../errors';
 import type { Job } from '../job/types';
 import { Timer } from '../timer';
@@ -114,6 +115,6 @@ export class Invocation {
     this.#over = true;
     for (const undo of this.#undo) undo();
     this.#onEnd(result, note);
-    this.#resolve(result);
+    afterListenersLeave(() => this.#resolve(result));
   }
 }

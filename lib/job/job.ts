@@ -1,5 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Launch, Notify, Plan, Tree } from '../backends/backend';
+import { afterListenersLeave } from '../backends/host-cleanup';
 import { abortError, invalid } from '../errors';
 import { milliseconds, record, signalName } from '../validate';
 import { publish } from './diagnostics';
@@ -176,7 +177,7 @@ export class JobHandle implements Job {
     const report = { ...facts, durationMs: performance.now() - this.#startedAt };
     this.#report = report;
     this.#forgetAbort?.();
-    this.#resolveEnded(report);
+    afterListenersLeave(() => this.#resolveEnded(report));
     publish.end({ job: this, report });
   }
 }

@@ -67,6 +67,17 @@ describe.each(MECHANISMS)('under %s', (mechanism) => {
       expect(await host.exited).toEqual({ code: null, signal: 'SIGINT' });
     });
 
+    test('a signal that comes as the last hook ends still ends the host', async () => {
+      const host = startHost((options) => {
+        require('node:diagnostics_channel').subscribe('spawn-in-job:spawn', ({ job }) => {
+          job.closed.then(() => process.kill(process.pid, 'SIGTERM'));
+        });
+        const runner = new (require('spawn-in-job/hooks').HookRunner)(options);
+        runner.run({ command: 'exit 0' }, { event: 'E', cwd: '.' }).then(() => process.exit(0));
+      }, options);
+      expect(await host.exited).toEqual({ code: null, signal: 'SIGTERM' });
+    });
+
     test('each signal has one listener while hooks run, and none before or after', async () => {
       const counts = await inHost(
         async ({ options, events }) => {

@@ -113,6 +113,19 @@ describeIf(!WINDOWS)("at the host's end", () => {
     expect(await host.exited).toEqual({ code: null, signal: 'SIGTERM' });
   });
 
+  test('a signal that waits for a busy event loop ends the host, though the last job is over by then', async () => {
+    const host = startHost(() => {
+      const { pid } = require('spawn-in-job').spawnInJob('true', [], {
+        mechanism: 'process-group',
+        stdio: 'ignore',
+      });
+      const deadline = Date.now() + 20_000;
+      while (require('./test/support/processes').isRunning(pid) && Date.now() < deadline);
+      process.kill(process.pid, 'SIGTERM');
+    });
+    expect(await host.exited).toEqual({ code: null, signal: 'SIGTERM' });
+  });
+
   test('a signal that the application handles, even once, is left to it', async () => {
     const host = await hostWith(STUBBORN, { onHostExit: 'kill' }, () => {
       process.once('SIGTERM', () => setImmediate(() => console.log('handled')));
