@@ -25,7 +25,6 @@ struct Prepared {
   std::vector<const char*> shellArgv;
   // A `forked` frame that ends in a run of zeros, for the child to write its pid over.
   std::string announcement;
-  pid_t group = 0;
 };
 
 std::vector<std::string> placesToLook(const Plan& plan) {
@@ -44,8 +43,8 @@ std::vector<std::string> placesToLook(const Plan& plan) {
   return paths;
 }
 
-Prepared prepare(const Plan& plan, pid_t group) {
-  Prepared prepared{placesToLook(plan), {"/bin/sh"}, {}, group};
+Prepared prepare(const Plan& plan) {
+  Prepared prepared{placesToLook(plan), {"/bin/sh"}, {}};
   prepared.shellArgv.insert(prepared.shellArgv.end(), plan.argv.begin(), plan.argv.end());
   appendFrame(prepared.announcement, Message("forked").add("0000000000").text());
   return prepared;
@@ -79,7 +78,7 @@ int executeFirstFound(const Plan& plan, Prepared& prepared) {
 }
 
 int becomeRoot(const Plan& plan, Prepared& prepared, int hostFd) {
-  if (prepared.group != kInheritedGroup && setpgid(0, prepared.group) != 0) return errno;
+  if (!plan.terminal && setpgid(0, 0) != 0) return errno;
   if (*plan.cwd != '\0' && chdir(plan.cwd) != 0) return errno;
   // Only a privileged caller can drop its groups, and only such a caller needs to.
   if (plan.uid >= 0 || plan.gid >= 0) setgroups(0, nullptr);
@@ -97,13 +96,39 @@ int becomeRoot(const Plan& plan, Prepared& prepared, int hostFd) {
   _exit(write(errors[1].get(), &error, sizeof error) < 0 ? 126 : 127);
 }
 
+// The two ways to fork return the root's pid, or minus an errno.
+
 // Not inlined, so that the child's stack frames lie wholly below what the keeper still needs.
-[[gnu::noinline]] pid_t forkRoot(const Plan& plan, Prepared& prepared, int hostFd, const Pair& errors) {
+[[gnu::noinline]] pid_t forkInNewSession(const Plan& plan, Prepared& prepared, int hostFd,
+                                         const Pair& errors) {
+  // The session's id is the keeper's pid, which lets the host find the job even if the keeper is killed.
+  if (setsid() < 0) return -errno;
   // Changing user touches the C library's state, which a vfork child would share.
   const bool changesUser = plan.uid >= 0 || plan.gid >= 0;
   const pid_t pid = changesUser ? fork() : vfork();        // NOLINT(*fork): see Prepared
   if (pid == 0) runChild(plan, prepared, hostFd, errors);  // NOLINT(*Vfork*)
-  return pid;
+  return pid < 0 ? -errno : pid;
+}
+
+// The keeper must outlive a kill of the host's group, so the root waits at a gate until the keeper has left.
+// It leaves group and session in one step: a parent elsewhere in the session would pass for a shell, and let
+// Ctrl-Z stop a group that nobody can continue.
+pid_t forkInHostGroup(const Plan& plan, Prepared& prepared, int hostFd, const Pair& errors) {
+  auto gate = os::openPipe();
+  if (!gate) return -errno;
+  const pid_t pid = fork();
+  if (pid < 0) return -errno;
+  char go = 0;
+  if (pid == 0) {
+    (*gate)[1].reset();
+    if (read((*gate)[0].get(), &go, 1) != 1) _exit(127);
+    runChild(plan, prepared, hostFd, errors);
+  }
+  if (setsid() >= 0 && write((*gate)[1].get(), &go, 1) == 1) return pid;
+  const int error = errno;
+  kill(pid, SIGKILL);
+  waitpid(pid, nullptr, 0);
+  return -error;
 }
 
 void arrangeStdio(const Plan& plan) {
@@ -133,13 +158,14 @@ void closeFrom(int first) {
   for (int fd = first; fd < end; fd++) close(fd);
 }
 
-pid_t launchRoot(const Plan& plan, const Channel& host, pid_t group) {
+pid_t launchRoot(const Plan& plan, const Channel& host) {
   arrangeStdio(plan);
-  Prepared prepared = prepare(plan, group);
+  Prepared prepared = prepare(plan);
   auto errors = os::openPipe();
   if (!errors) return -errno;
-  const pid_t pid = forkRoot(plan, prepared, host.fd(), *errors);
-  if (pid < 0) return -errno;
+  const pid_t pid = plan.terminal ? forkInHostGroup(plan, prepared, host.fd(), *errors)
+                                  : forkInNewSession(plan, prepared, host.fd(), *errors);
+  if (pid < 0) return pid;
   // A successful exec closes the child's end, so the read finds nothing.
   (*errors)[1].reset();
   int error = 0;

@@ -10,10 +10,9 @@ namespace job {
 // Closes every descriptor from `first` on.
 void closeFrom(int first);
 
-constexpr pid_t kInheritedGroup = -1;
-
 // Starts the root with the keeper's descriptors. Returns its pid, or minus the errno that stopped it.
-// Every signal must be blocked and have its default action. `group` is the root's: 0 for one of its own.
-pid_t launchRoot(const Plan& plan, const Channel& host, pid_t group);
+// Every signal must be blocked and have its default action. The keeper leads a new session by the time the
+// root runs. The root gets a group of its own there, or on a terminal stays in the host's.
+pid_t launchRoot(const Plan& plan, const Channel& host);
 
 }  // namespace job

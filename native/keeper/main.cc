@@ -36,18 +36,8 @@ void answerProbe(Host& host) {
 pid_t start(const Plan& plan, Host& host, Witness& witness) {
   if (plan.mechanism == Mechanism::kSubreaper && !os::setSubreaper(true)) return -errno;
   os::continueOnParentDeath();
-  // The session's id is the keeper's pid, which lets the host find the job even if the keeper is killed.
-  if (!plan.terminal && setsid() < 0) return -errno;
-  if (!plan.terminal) return launchRoot(plan, host.channel(), 0);
-  witness.start(host.channel().fd() + 1);
-  // The keeper must outlive a kill of the host's group, so it leaves before the root can start anything.
-  const pid_t hostGroup = getpgrp();
-  const pid_t root =
-      launchRoot(plan, host.channel(), witness.leadOutOf(hostGroup) ? hostGroup : kInheritedGroup);
-  // It leaves the session too: a parent elsewhere in it would pass for a shell, and let Ctrl-Z stop a group
-  // that nobody can continue.
-  setsid();
-  return root;
+  if (plan.terminal) witness.start(host.channel().fd() + 1);
+  return launchRoot(plan, host.channel());
 }
 
 void keep(const Plan& plan, Host& host) {

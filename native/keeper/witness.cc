@@ -42,14 +42,6 @@ void Witness::start(int lowestFd) {
   socket_.reset(fcntl((*pair)[0].get(), F_DUPFD_CLOEXEC, lowestFd));
 }
 
-bool Witness::leadOutOf(pid_t hostGroup) const {
-  // A group from an outer pid namespace has no id to come back by.
-  if (pid_ == 0 || hostGroup == 0 || setpgid(pid_, pid_) != 0) return false;
-  const bool moved = setpgid(0, pid_) == 0;
-  setpgid(pid_, hostGroup);
-  return moved;
-}
-
 bool Witness::sawInterrupt() {
   if (pid_ == 0) return false;
   shutdown(socket_.get(), SHUT_WR);

@@ -16,9 +16,6 @@ class Witness {
   void start(int lowestFd);
   // 0 when there is none.
   pid_t pid() const { return pid_; }
-  // Moves the keeper from the host's group to one that it does not lead, as a leader could not call `setsid`.
-  // False if it stays.
-  bool leadOutOf(pid_t hostGroup) const;
   // Whether the group has had INT, QUIT or HUP. The witness answers once.
   bool sawInterrupt();
   void dismiss();
