@@ -4,18 +4,20 @@ const { fixture: terminalFixture, inShell, inTerminal } = require('../terminal/s
 const { describeWhere, fixture } = require('./support');
 
 const CTRL_Z = '\x1a';
-const slowly = LINUX ? [fixture('slow-setsid')] : [];
-const describeHeld = describeWhere('seccomp listener', [...slowly, 'setsid', 'true']);
+const holding = LINUX ? [fixture('hold-setsid')] : [];
+const describeHeld = describeWhere('seccomp listener', [...holding, 'true']);
 
 describeHeld("Ctrl-Z while the keeper has yet to leave its host's session", () => {
   describe.each(['subreaper', 'watched-group'])('under %s', (mechanism) => {
-    const host = [...slowly, process.execPath, terminalFixture('host.js'), mechanism, 'waits'];
+    const host = [...holding, process.execPath, terminalFixture('host.js'), mechanism, 'waits'];
     const command = [...host, 'sh', '-c', 'echo $$ >>pids; read -r word; exit "$word"'];
 
     test('is ignored where no shell could continue the job', async () => {
       const terminal = inTerminal(command);
       await terminal.screen.match(/held/);
       terminal.type(`${CTRL_Z}5\n`);
+      await terminal.screen.match(/\^Z5/);
+      terminal.write('go');
       expect(await terminal.ended()).toBe(5);
     });
 
@@ -24,6 +26,7 @@ describeHeld("Ctrl-Z while the keeper has yet to leave its host's session", () =
       await terminal.screen.match(/held/);
       terminal.type(CTRL_Z);
       await terminal.screen.match(/Stopped/);
+      terminal.write('go');
       terminal.type('fg\n');
       const pids = await terminal.pids(1);
       terminal.type('5\n');

@@ -1,5 +1,5 @@
-// Runs a command in which every setsid call prints "held" and then starts half a second late, as on a starved
-// machine: slow-setsid COMMAND...
+// Runs a command in which every setsid call prints "held" and waits until the file "go" exists, so that a
+// test can play a starved machine: hold-setsid COMMAND...
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
@@ -17,7 +17,7 @@ static void holdCalls(int listener) {
     struct seccomp_notif call = {0};
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0) return;
     if (write(STDOUT_FILENO, "held\n", 5) < 0) return;
-    usleep(500000);
+    while (access("go", F_OK) != 0) usleep(10000);
     struct seccomp_notif_resp answer = {.id = call.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer) != 0) return;
   }
