@@ -4,7 +4,10 @@ const { inHost, startHost } = require('../support/host');
 const { LINUX, MECHANISMS, describeIf } = require('../support/platform');
 const { isRunning, statOf, waitUntil, waitUntilGone } = require('../support/processes');
 const { shapesProgram } = require('../support/shapes');
+const { HOLDING, describeHeld } = require('./support');
 
+const procFile = (pid, name) => fs.readFileSync(`/proc/${pid}/${name}`, 'latin1');
+const childrenOf = (pid) => (procFile(pid, `task/${pid}/children`).match(/\d+/g) ?? []).map(Number);
 const resultOf = async (host) => JSON.parse((await host.stdout.match(/^result (.*)\n/m))[1]);
 
 /** A host that starts a job, begins to end it if `terminates`, and stops itself. */
@@ -85,7 +88,7 @@ describeIf(LINUX)('a host that is stopped and continued', () => {
 });
 
 describeIf(LINUX)('a host that is ended in the middle of a spawn', () => {
-  test("has no keeper left in its group by the time that a terminal job's root exists", async () => {
+  test("has no keeper left in its group by the time that a terminal job's root looks for its command", async () => {
     const main = () => {
       const { capabilities, spawnInJob } = require('spawn-in-job');
       capabilities();
@@ -94,18 +97,34 @@ describeIf(LINUX)('a host that is ended in the middle of a spawn', () => {
       const env = { PATH: `${'/:'.repeat(60_000)}/bin` };
       process.stdin.once('data', () => spawnInJob('sleep', ['60'], { terminal: true, env }));
     };
-    const childrenOf = (pid) =>
-      (fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'latin1').match(/\d+/g) ?? []).map(Number);
     const host = startHost(main, null, { detached: true });
     await host.stdout.match(/begun/);
     host.child.stdin.write('x');
     const keeper = await waitUntil(() => childrenOf(host.child.pid)[0]);
     // The other child watches the host's group for the terminal's signals.
     const children = await waitUntil(() => childrenOf(keeper).length === 2 && childrenOf(keeper));
+    // The root unblocks its signals as the last thing before the search.
+    await waitUntil(() => children.some((pid) => /^SigBlk:\s*0+$/m.test(procFile(pid, 'status'))));
     const { pgid } = statOf(keeper);
     process.kill(-Number(host.child.pid), 'SIGKILL');
     await waitUntilGone([keeper, ...children]);
     expect(pgid).not.toBe(host.child.pid);
+  });
+
+  describeHeld('while the keeper of a terminal job is still in its group', () => {
+    test('has not run the command, so a kill of that group leaves nothing', async () => {
+      const main = () => require('spawn-in-job').spawnInJob('setsid', ['sleep', '60'], { terminal: true });
+      const host = startHost(main, null, { detached: true, wrapper: HOLDING });
+      await host.stdout.match(/held/);
+      const nameOf = (pid) => procFile(pid, 'comm').trim();
+      const keeper = childrenOf(host.child.pid).find((pid) => nameOf(pid) === 'job-keeper');
+      const children = childrenOf(keeper);
+      await waitUntil(() => children.every((pid) => statOf(pid).state === 'S'));
+      const names = children.map(nameOf);
+      process.kill(-Number(host.child.pid), 'SIGKILL');
+      await waitUntilGone([keeper, ...children]);
+      expect(names).toEqual(['job-keeper', 'job-keeper']);
+    });
   });
 
   test('neither aborts nor leaks a descriptor if it is a worker that is making pipes', async () => {

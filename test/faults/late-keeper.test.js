@@ -1,15 +1,12 @@
-const { LINUX } = require('../support/platform');
 const { waitUntilGone } = require('../support/processes');
 const { fixture: terminalFixture, inShell, inTerminal } = require('../terminal/support');
-const { describeWhere, fixture } = require('./support');
+const { HOLDING, describeHeld } = require('./support');
 
 const CTRL_Z = '\x1a';
-const holding = LINUX ? [fixture('hold-setsid')] : [];
-const describeHeld = describeWhere('seccomp listener', [...holding, 'true']);
 
 describeHeld("Ctrl-Z while the keeper has yet to leave its host's session", () => {
   describe.each(['subreaper', 'watched-group'])('under %s', (mechanism) => {
-    const host = [...holding, process.execPath, terminalFixture('host.js'), mechanism, 'waits'];
+    const host = [...HOLDING, process.execPath, terminalFixture('host.js'), mechanism, 'waits'];
     const command = [...host, 'sh', '-c', 'echo $$ >>pids; read -r word; exit "$word"'];
 
     test('is ignored where no shell could continue the job', async () => {

@@ -26,4 +26,8 @@ const describePidReuse = describeWhere('private pid namespace with ns_last_pid',
   ...SET_NEXT_PID,
 ]);
 
-module.exports = { PRIVATE, describePidReuse, describeWhere, fixture, refusing };
+/** Wraps a host so that each `setsid` call prints "held", and waits for the file "go". */
+const HOLDING = LINUX ? [fixture('hold-setsid')] : [];
+const describeHeld = describeWhere('seccomp listener', [...HOLDING, 'true']);
+
+module.exports = { HOLDING, PRIVATE, describeHeld, describePidReuse, describeWhere, fixture, refusing };
