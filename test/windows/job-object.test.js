@@ -9,6 +9,14 @@ const { HUGE_MS, WINDOWS, describeIf } = require('../support/platform');
 const { isRunning, killFixture, waitUntil } = require('../support/processes');
 const { IDLE, NODE, PROBE, WINE, pidsOf, run, sorted, startTree, testWithProbe } = require('./support');
 
+// Wine creates a process and its first thread in two steps. A creator that is killed between them leaves a husk, which
+// never runs, passes for exited, and never leaves the job's count.
+const HUSK_REPORT = {
+  cleanup: 'unconfirmed',
+  unconfirmedBecause: expect.stringContaining('the tree was not gone'),
+  survivors: [],
+};
+
 describeIf(WINDOWS)('a job in a Job Object', () => {
   test('is what Windows gets by default', () => {
     expect(capabilities()).toEqual({
@@ -39,20 +47,30 @@ describeIf(WINDOWS)('a job in a Job Object', () => {
   );
 
   test('has no survivor in 200 rounds of a kill right after the spawn', async () => {
+    let husks = 0;
     for (let round = 0; round < 200; round++) {
       const job = spawnInJob(`"${NODE}" -e "${IDLE[1]}"`, { shell: true });
       // Some kills come while cmd.exe is creating its child.
       if (round % 4 === 0) await delay(round / 2);
-      const { cleanup, signalCode, survivors } = await job.kill();
-      // Wine creates a process and its first thread in two steps. A creator that is killed between them leaves a
-      // nameless husk, which never runs and never leaves the job's count.
-      const husk = WINE && survivors.length === 1 && survivors[0].name === '';
-      expect([cleanup, signalCode]).toEqual([husk ? 'unconfirmed' : 'proven', 'SIGKILL']);
-      expect(isRunning(job.pid)).toBe(false);
+      const report = await job.kill();
+      const husk = WINE && report.cleanup !== 'proven';
+      if (husk) husks++;
+      expect(report).toMatchObject(husk ? HUSK_REPORT : { cleanup: 'proven', survivors: [] });
+      expect([report.signalCode, isRunning(job.pid)]).toEqual(['SIGKILL', false]);
       // A survivor would hold the pipes open.
       await job.closed;
     }
+    // About one kill in 500 of those that come during a start falls between Wine's two steps.
+    expect(husks).toBeLessThan(10);
   }, 180_000);
+
+  (WINE ? testWithProbe : test.skip)('claims no proof, and closes, if Wine counts a husk', async () => {
+    const job = spawnInJob(PROBE, ['husk']);
+    await watchOutput(job.child.stdout).pids(1);
+    expect(await job.kill()).toMatchObject(HUSK_REPORT);
+    expect(isRunning(job.pid)).toBe(false);
+    expect(await job.closed).toMatchObject(HUSK_REPORT);
+  });
 
   test('is ended by killSync with no turn of the event loop', async () => {
     const { job, pids } = await startTree(['daemon']);

@@ -2,6 +2,7 @@
 //   probe exit        exits at once
 //   probe tree N      becomes a chain of N processes that live for a minute; the last one prints "ready"
 //   probe breakaway   asks for a child outside its job, and prints "pid N" or "refused"
+//   probe husk        under Wine, leaves a child with no thread, prints its own "pid N", and waits a minute
 //   probe console     prints "pid N" for each process on its console
 //   probe ctrl-c      presses Ctrl-C on its console
 //   probe lend LINE   runs LINE with an inheritable event, and prints whether anybody could set it
@@ -21,6 +22,20 @@ static DWORD StartTree(int size, DWORD flags, BOOL inherit) {
   PROCESS_INFORMATION child;
   if (!CreateProcessW(self, line, NULL, NULL, inherit, flags, NULL, NULL, &startup, &child)) return 0;
   return child.dwProcessId;
+}
+
+// Wine reads the attributes of the thread after it has made the process, so bad ones leave it without one.
+static int LeaveHusk(void) {
+  char line[] = "cmd.exe";
+  SECURITY_DESCRIPTOR no_revision = {0};
+  SECURITY_ATTRIBUTES thread = {sizeof thread, &no_revision, FALSE};
+  STARTUPINFOA startup = {.cb = sizeof startup};
+  PROCESS_INFORMATION child;
+  if (CreateProcessA(NULL, line, NULL, &thread, TRUE, 0, NULL, NULL, &startup, &child)) return 1;
+  printf("pid %lu\n", GetCurrentProcessId());
+  fflush(stdout);
+  Sleep(60000);
+  return 0;
 }
 
 static int Lend(char* line) {
@@ -50,6 +65,8 @@ int main(int argc, char** argv) {
   } else if (strcmp(mode, "breakaway") == 0) {
     const DWORD pid = StartTree(1, CREATE_BREAKAWAY_FROM_JOB | DETACHED_PROCESS, FALSE);
     printf(pid ? "pid %lu\n" : "refused\n", pid);
+  } else if (strcmp(mode, "husk") == 0) {
+    return LeaveHusk();
   } else if (strcmp(mode, "console") == 0) {
     DWORD pids[64];
     const DWORD count = GetConsoleProcessList(pids, ARRAYSIZE(pids));
