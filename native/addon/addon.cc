@@ -42,10 +42,6 @@ Napi::Error toJsError(Napi::Env env, OsError error) {
   return made;
 }
 
-void exportFunction(Napi::Object exports, const char* name, Binding binding, void* data) {
-  exports.Set(name, Napi::Function::New(exports.Env(), binding, name, data));
-}
-
 NODE_API_MODULE(spawn_in_job, initialize)
 
 }  // namespace job

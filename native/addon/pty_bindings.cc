@@ -2,8 +2,6 @@
 // they write to a master blocking, and take its hang-up for the end while output is still unread.
 #include <termios.h>
 
-#include <unordered_map>
-
 #include "pty.h"
 #include "support.h"
 #include "watch.h"
@@ -11,123 +9,72 @@
 namespace job {
 namespace {
 
-struct WatchedPty {
-  Pty pty;
-  ReadWatch::Owned watch;  // After the pty, so that it is destroyed first.
+struct WatchedPty : Pty {
+  // Destroyed before the master is closed.
+  ReadWatch::Owned watch;
+
+  void release() {
+    watch->detach();
+    watch.reset();
+    // First, since on macOS the slave's last close waits for a master that is open to read.
+    master.reset();
+  }
 };
 
 // Of one JavaScript environment.
-using Ptys = std::unordered_map<int, WatchedPty>;
+using Ptys = Numbered<WatchedPty>;
 
-Ptys& ptysOf(const Napi::CallbackInfo& info) { return *static_cast<Ptys*>(info.Data()); }
-
-template <Napi::Value (*Method)(const Napi::CallbackInfo&, WatchedPty&)>
-Napi::Value withPty(const Napi::CallbackInfo& info) {
-  const auto found = ptysOf(info).find(intOf(info[0]));
-  if (found == ptysOf(info).end()) return throwOsError(info.Env(), {"pty", EBADF});
-  return Method(info, found->second);
+Result<std::vector<int>> openPty(Ptys& ptys, int columns, int rows, Napi::Function onReady) {
+  WatchedPty pty;
+  if (auto error = pty.open(columns, rows)) return error;
+  std::vector<int> ends{pty.master.get(), pty.slave.get()};
+  pty.watch = ReadWatch::start(ends[0], onReady);
+  if (!pty.watch) return OsError{"uv_poll_init", EINVAL};
+  ptys.entries[ends[0]] = std::move(pty);
+  return ends;
 }
 
-// Empty in a worker that is being terminated.
-std::pair<char*, size_t> bytesOf(Napi::Value buffer) {
-  void* data = nullptr;
-  size_t size = 0;
-  if (napi_get_buffer_info(buffer.Env(), buffer, &data, &size) != napi_ok) return {};
-  return {static_cast<char*>(data), size};
+OsError closePty(Ptys& ptys, int master) {
+  auto closing = ptys.entries.extract(master);
+  if (!closing) return ptys.unknown;
+  closing.mapped().release();
+  return {};
 }
 
-Napi::Value openPty(const Napi::CallbackInfo& info) {
-  WatchedPty entry;
-  if (auto error = entry.pty.open(intOf(info[0]), intOf(info[1]))) return throwOsError(info.Env(), error);
-  const int master = entry.pty.master.get();
-  const int slave = entry.pty.slave.get();
-  entry.watch = ReadWatch::start(master, info[2].As<Napi::Function>());
-  if (!entry.watch) return throwOsError(info.Env(), {"uv_poll_init", EINVAL});
-  ptysOf(info)[master] = std::move(entry);
-  return toArray(info.Env(), std::vector{master, slave}, Napi::Number::New);
+void watchPty(WatchedPty& pty, bool reading, bool writing) {
+  pty.watch->setEvents((reading ? UV_READABLE : 0) | (writing ? UV_WRITABLE : 0));
 }
 
-Napi::Value watchPty(const Napi::CallbackInfo& info, WatchedPty& entry) {
-  entry.watch->setEvents((flagOf(info[1]) ? UV_READABLE : 0) | (flagOf(info[2]) ? UV_WRITABLE : 0));
-  return info.Env().Undefined();
-}
-
-Napi::Value referencePty(const Napi::CallbackInfo& info, WatchedPty& entry) {
-  entry.watch->setReferenced(flagOf(info[1]));
-  return info.Env().Undefined();
-}
-
-Napi::Value readPty(const Napi::CallbackInfo& info, WatchedPty& entry) {
-  const auto [into, room] = bytesOf(info[1]);
-  return Napi::Number::New(info.Env(), static_cast<double>(entry.pty.read(into, room)));
-}
-
-Napi::Value writePty(const Napi::CallbackInfo& info, WatchedPty& entry) {
-  const auto [from, size] = bytesOf(info[1]);
-  return Napi::Number::New(info.Env(), static_cast<double>(entry.pty.write({from, size})));
-}
-
-Napi::Value offerEndOfFile(const Napi::CallbackInfo& info, WatchedPty& entry) {
-  entry.pty.offerEndOfFile();
-  return info.Env().Undefined();
-}
-
-Napi::Value resizePty(const Napi::CallbackInfo& info, WatchedPty& entry) {
-  return throwOsError(info.Env(), entry.pty.resize(intOf(info[1]), intOf(info[2])));
-}
-
-Napi::Value foregroundOfPty(const Napi::CallbackInfo& info, WatchedPty& entry) {
-  return Napi::Number::New(info.Env(), tcgetpgrp(entry.pty.master.get()));
-}
-
-Napi::Value closePtySlave(const Napi::CallbackInfo& info, WatchedPty& entry) {
-  entry.pty.slave.reset();
-  return info.Env().Undefined();
-}
-
-void release(WatchedPty& entry) {
-  entry.watch->detach();
-  entry.watch.reset();
-  // First, since on macOS the slave's last close waits for a master that is open to read.
-  entry.pty.master.reset();
-}
-
-Napi::Value closePty(const Napi::CallbackInfo& info, WatchedPty& entry) {
-  release(entry);
-  ptysOf(info).erase(intOf(info[0]));
-  return info.Env().Undefined();
-}
-
-Napi::Value passOutputThrough(const Napi::CallbackInfo& info) {
+void passOutputThrough(int fd) {
   termios modes{};
-  if (tcgetattr(intOf(info[0]), &modes) == 0) {
-    modes.c_oflag &= ~static_cast<tcflag_t>(OPOST);
-    tcsetattr(intOf(info[0]), TCSANOW, &modes);
-  }
-  return info.Env().Undefined();
+  if (tcgetattr(fd, &modes) != 0) return;
+  modes.c_oflag &= ~static_cast<tcflag_t>(OPOST);
+  tcsetattr(fd, TCSANOW, &modes);
 }
 
 void closeAllPtys(void* owned) {
   const std::unique_ptr<Ptys> ptys(static_cast<Ptys*>(owned));
-  for (auto& [master, entry] : *ptys) release(entry);
+  for (auto& [master, pty] : ptys->entries) pty.release();
 }
 
 }  // namespace
 
 void exportPtyBindings(Napi::Object exports) {
-  auto* ptys = new Ptys();
+  auto* ptys = new Ptys{{"pty", EBADF}};
   napi_add_env_cleanup_hook(exports.Env(), closeAllPtys, ptys);
   exportFunction(exports, "openPty", openPty, ptys);
-  exportFunction(exports, "watchPty", withPty<watchPty>, ptys);
-  exportFunction(exports, "referencePty", withPty<referencePty>, ptys);
-  exportFunction(exports, "readPty", withPty<readPty>, ptys);
-  exportFunction(exports, "writePty", withPty<writePty>, ptys);
-  exportFunction(exports, "offerEndOfFile", withPty<offerEndOfFile>, ptys);
-  exportFunction(exports, "resizePty", withPty<resizePty>, ptys);
-  exportFunction(exports, "foregroundOfPty", withPty<foregroundOfPty>, ptys);
-  exportFunction(exports, "closePtySlave", withPty<closePtySlave>, ptys);
-  exportFunction(exports, "closePty", withPty<closePty>, ptys);
+  exportFunction(exports, "closePty", closePty, ptys);
   exportFunction(exports, "passOutputThrough", passOutputThrough);
+
+  const auto method = [&](const char* name, auto function) { ptys->exportMethod(exports, name, function); };
+  method("watchPty", watchPty);
+  method("referencePty", [](WatchedPty& pty, bool referenced) { pty.watch->setReferenced(referenced); });
+  method("readPty", [](Pty& pty, Bytes into) { return pty.read(into.data, into.size); });
+  method("writePty", [](Pty& pty, Bytes from) { return pty.write({from.data, from.size}); });
+  method("offerEndOfFile", [](Pty& pty) { pty.offerEndOfFile(); });
+  method("resizePty", [](Pty& pty, int columns, int rows) { return pty.resize(columns, rows); });
+  method("foregroundOfPty", [](Pty& pty) { return tcgetpgrp(pty.master.get()); });
+  method("closePtySlave", [](Pty& pty) { pty.slave.reset(); });
 }
 
 }  // namespace job

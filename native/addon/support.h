@@ -1,11 +1,8 @@
 #pragma once
 
-#include "../common/js.h"
+#include "../common/bind.h"
 
 namespace job {
-
-using Binding = Napi::Value (*)(const Napi::CallbackInfo&);
-void exportFunction(Napi::Object exports, const char* name, Binding binding, void* data = nullptr);
 
 void exportProcessBindings(Napi::Object exports);
 void exportKeeperBindings(Napi::Object exports);

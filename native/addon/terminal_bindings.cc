@@ -7,25 +7,21 @@
 namespace job {
 namespace {
 
-Napi::Value terminalModes(const Napi::CallbackInfo& info) {
+Napi::Value terminalModes(Napi::Env env) {
   const auto modes = Terminal().foregroundModes();
-  if (!modes) return info.Env().Undefined();
-  Napi::Object result = Napi::Object::New(info.Env());
-  result.Set("bytes", Napi::Buffer<termios>::Copy(info.Env(), &*modes, 1));
+  if (!modes) return env.Undefined();
+  Napi::Object result = Napi::Object::New(env);
+  result.Set("bytes", Napi::Buffer<termios>::Copy(env, &*modes, 1));
   result.Set("echoes", echoes(*modes));
   return result;
 }
 
-Napi::Value restoreTerminalModes(const Napi::CallbackInfo& info) {
-  void* bytes = nullptr;
-  size_t size = 0;
+void restoreTerminalModes(Bytes bytes) {
   termios saved{};
-  if (napi_get_buffer_info(info.Env(), info[0], &bytes, &size) == napi_ok && size == sizeof saved) {
-    memcpy(&saved, bytes, size);
-    const Terminal terminal;
-    if (terminal.isForeground()) terminal.restore(saved);
-  }
-  return info.Env().Undefined();
+  if (bytes.size != sizeof saved) return;
+  memcpy(&saved, bytes.data, bytes.size);
+  const Terminal terminal;
+  if (terminal.isForeground()) terminal.restore(saved);
 }
 
 }  // namespace

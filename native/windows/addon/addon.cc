@@ -48,10 +48,10 @@ const Errno& translate(int win32Error) {
   return kUnknown;
 }
 
-Napi::Value processTable(const Napi::CallbackInfo& info) {
+Result<std::vector<ProcessInfo>> processTable() {
   Handle snapshot;
   if (auto error = snapshot.take(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0), "CreateToolhelp32Snapshot"))
-    return throwOsError(info.Env(), error);
+    return error;
   std::vector<ProcessInfo> table;
   PROCESSENTRY32W entry{};
   entry.dwSize = sizeof entry;
@@ -65,12 +65,12 @@ Napi::Value processTable(const Napi::CallbackInfo& info) {
     row.name = toUtf8(entry.szExeFile);
     row.threads = static_cast<int>(entry.cntThreads);
   }
-  return toArray(info.Env(), table, toRow);
+  return table;
 }
 
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exports.Set("JobLink", defineJobLink(env));
-  exports.Set("processTable", Napi::Function::New<processTable>(env, "processTable"));
+  exportFunction(exports, "processTable", processTable);
   exports.Set("hasPseudoConsole", PseudoConsole::available());
   exports.Set("sharesDescriptors", HostDescriptors().available());
   exportInspectBindings(exports);

@@ -12,8 +12,6 @@ namespace {
 
 constexpr DWORD kExitingMs = 1000;
 
-using Call = const Napi::CallbackInfo&;
-
 // Both sides are UTF-16, so nothing is lost, not even a lone surrogate.
 std::wstring wideOf(Napi::Value value) {
   const std::u16string units = value.IsString() ? value.As<Napi::String>().Utf16Value() : u"";
@@ -25,100 +23,93 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
  public:
   explicit JobLink(Call info) : ObjectWrap(info) {
     if (IsEmpty()) return;
-    OsError error = watch_->job.create(flagOf(info[0]));
+    OsError error = watch_->job.create(fromJs<bool>(info[0]));
     if (!error) error = watch_->wake.take(CreateEventW(nullptr, FALSE, FALSE, nullptr), "CreateEventW");
-    throwOsError(Env(), error);
+    toJs(Env(), error);
     if (error) return;
     Ref();
     napi_add_env_cleanup_hook(Env(), onEnvironmentEnd, this);
   }
 
   // To some calls, no handle means the job that the caller is in.
-  template <Napi::Value (JobLink::*Method)(Call)>
+  template <auto Method>
   Napi::Value whileOpen(Call info) {
-    return watch_ ? (this->*Method)(info) : throwOsError(Env(), {"JobObject", ERROR_INVALID_HANDLE});
+    if (!watch_) return toJs(Env(), OsError{"JobObject", ERROR_INVALID_HANDLE});
+    return decltype(ofMethod(Method))::call(info, 0, Method, *this);
   }
 
-  Napi::Value assign(Call info) {
+  OsError assign(DWORD pid) {
     Handle process;
-    const auto pid = static_cast<DWORD>(intOf(info[0]));
     OsError error =
         process.take(OpenProcess(PROCESS_SET_QUOTA | PROCESS_TERMINATE, FALSE, pid), "OpenProcess");
     if (error.code == ERROR_INVALID_PARAMETER) error.code = ERROR_NOT_FOUND;
-    if (!error) error = check(AssignProcessToJobObject(handle(), process.get()), "AssignProcessToJobObject");
-    return throwOsError(Env(), error);
+    return error ? error
+                 : check(AssignProcessToJobObject(handle(), process.get()), "AssignProcessToJobObject");
   }
 
-  Napi::Value terminate(Call info) {
-    const auto exitCode = static_cast<UINT>(intOf(info[0]));
-    return throwOsError(Env(), check(TerminateJobObject(handle(), exitCode), "TerminateJobObject"));
+  OsError terminate(UINT exitCode) {
+    return check(TerminateJobObject(handle(), exitCode), "TerminateJobObject");
   }
 
-  Napi::Value pids(Call) { return toArray(Env(), watch_->job.pids(), Napi::Number::New); }
+  std::vector<DWORD> pids() { return watch_->job.pids(); }
 
-  Napi::Value listenForCarrier(Call) {
-    const OsError error = carrier_.pipe.listen();
-    return error ? throwOsError(Env(), error) : Napi::String::New(Env(), carrier_.pipe.name);
+  Result<std::string> listenForCarrier() {
+    if (auto error = carrier_.pipe.listen()) return error;
+    return carrier_.pipe.name;
   }
 
   // After a failure the caller closes the link, which ends a root that has started.
-  Napi::Value start(Call info) {
-    const auto entries = info[1].As<Napi::Array>();
+  Result<Napi::Object> start(Napi::Object request, Napi::Array entries, Napi::Function onEvents) {
     Stdio stdio(entries.Length());
     std::vector<int> fds;
-    OsError error = fill(stdio, entries, intOf(info[0].As<Napi::Object>().Get("carrierPid")));
-    if (!error) error = startRoot(info[0].As<Napi::Object>(), stdio);
+    OsError error = fill(stdio, entries, fromJs<int>(request.Get("carrierPid")));
+    if (!error) error = startRoot(request, stdio);
     if (!error) error = stdio.openHostEnds(fds);
-    if (!error) error = startWatching(info[2].As<Napi::Function>());
-    if (error) return throwOsError(Env(), error);
+    if (!error) error = startWatching(onEvents);
+    if (error) return error;
     Napi::Object started = Napi::Object::New(Env());
     started.Set("pid", watch_->root.pid);
-    started.Set("fds", toArray(Env(), fds, Napi::Number::New));
+    started.Set("fds", toJs(Env(), fds));
     return started;
   }
 
   // The runtime holds a handle to its child, so the pid cannot be another's.
-  Napi::Value adopt(Call info) {
-    OsError error = adoptRoot(info[0].As<Napi::Object>());
-    if (!error) error = startWatching(info[1].As<Napi::Function>());
-    return throwOsError(Env(), error);
+  OsError adopt(Napi::Object request, Napi::Function onEvents) {
+    const OsError error = adoptRoot(request);
+    return error ? error : startWatching(onEvents);
   }
 
-  Napi::Value order(Call info) {
-    if (watch_->advance(textOf(info[0]))) announce_.NonBlockingCall();
-    if (keeper_.started() || !watch_->course().needsKeeper()) return Env().Undefined();
+  OsError order(const std::string& message) {
+    if (watch_->advance(message)) announce_.NonBlockingCall();
+    if (keeper_.started() || !watch_->course().needsKeeper()) return {};
     const OsError error = keeper_.start(keeperPath_);
-    return throwOsError(Env(), error ? error : keeper_.entrust(*watch_));
+    return error ? error : keeper_.entrust(*watch_);
   }
 
-  Napi::Value takeEvents(Call) {
-    return toArray(Env(), watch_->takeNews(), [&](Napi::Env env, const News& news) {
-      Napi::Object event = Napi::Object::New(env);
+  std::vector<Napi::Object> takeEvents() {
+    std::vector<Napi::Object> events;
+    for (const News& news : watch_->takeNews()) {
+      Napi::Object& event = events.emplace_back(Napi::Object::New(Env()));
       event.Set("type", news.type);
       event.Set("reason", news.reason);
       event.Set("members", toMembers(news.members));
       event.Set("exitCode", news.exitCode);
       event.Set("terminated", news.terminated);
-      if (news.overrun) {
-        Napi::Object overrun = Napi::Object::New(env);
-        overrun.Set("limit", nameOf(news.overrun->limit));
-        overrun.Set("used", std::ceil(news.overrun->used));
-        event.Set("overrun", overrun);
-      }
-      return event;
-    });
+      if (!news.overrun) continue;
+      Napi::Object overrun = Napi::Object::New(Env());
+      overrun.Set("limit", nameOf(news.overrun->limit));
+      overrun.Set("used", std::ceil(news.overrun->used));
+      event.Set("overrun", overrun);
+    }
+    return events;
   }
 
-  Napi::Value signalAll(Call info) { return Napi::Boolean::New(Env(), watch_->signalAll(flagOf(info[0]))); }
-  Napi::Value terminateRoot(Call) { return Napi::Boolean::New(Env(), watch_->terminateRoot()); }
-  Napi::Value members(Call) { return toMembers(watch_->job.members()); }
+  bool signalAll(bool askOnly) { return watch_->signalAll(askOnly); }
+  bool terminateRoot() { return watch_->terminateRoot(); }
+  void awaitTerminated(int waitMs) { watch_->awaitTerminated(waitMs); }
+  Napi::Value members() { return toMembers(watch_->job.members()); }
 
-  Napi::Value awaitTerminated(Call info) {
-    watch_->awaitTerminated(intOf(info[0]));
-    return Env().Undefined();
-  }
-
-  Napi::Value usage(Call) {
+  Napi::Object usage() {
     // An exited root's handle still tells its time and its peak.
     const ProcessInfo root = note(watch_->root.describe());
     int64_t residentBytes = 0;
@@ -131,22 +122,18 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
     const int64_t countedMicros = watch_->job.cpuMicros();
     Napi::Object usage = Napi::Object::New(Env());
     usage.Set("cpuMs", static_cast<double>(std::max(countedMicros, seenCpuMicros_)) / 1000);
-    usage.Set("residentBytes", static_cast<double>(residentBytes));
-    usage.Set("peakResidentBytes", static_cast<double>(peakResidentBytes_));
-    if (const int64_t peak = peakCommittedBytes(watch_->job); peak > 0)
-      usage.Set("peakTotalBytes", static_cast<double>(peak));
+    usage.Set("residentBytes", residentBytes);
+    usage.Set("peakResidentBytes", peakResidentBytes_);
+    if (const int64_t peak = peakCommittedBytes(watch_->job); peak > 0) usage.Set("peakTotalBytes", peak);
     usage.Set("complete", countedMicros > 0 || seenCpuMicros_ == 0);
     return usage;
   }
 
-  Napi::Value resizeConsole(Call info) {
-    return throwOsError(Env(), console_.resize(intOf(info[0]), intOf(info[1])));
-  }
-
+  OsError resizeConsole(int columns, int rows) { return console_.resize(columns, rows); }
   void closeConsole(Call) { console_.close(); }
 
   void setReferenced(Call info) {
-    if (announce_) flagOf(info[0]) ? announce_.Ref(Env()) : announce_.Unref(Env());
+    if (announce_) fromJs<bool>(info[0]) ? announce_.Ref(Env()) : announce_.Unref(Env());
   }
 
   void close(Call) {
@@ -176,8 +163,8 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
     OsError error = carrierPid > 0 ? carrier_.meet(static_cast<DWORD>(carrierPid)) : OsError();
     for (uint32_t fd = 0; fd < stdio.size() && !error; fd++) {
       const Napi::Value entry = entries.Get(fd);
-      const std::string kind = textOf(entry);
-      error = entry.IsNumber()    ? stdio.setHostDescriptor(fd, intOf(entry))
+      const std::string kind = fromJs<std::string>(entry);
+      error = entry.IsNumber()    ? stdio.setHostDescriptor(fd, fromJs<int>(entry))
               : kind == "carried" ? carrier_.handOver(fd, stdio)
               : kind == "stdout"  ? stdio.setCopy(fd, GetCurrentProcess(), stdio.at(1))
               : kind == "ignore"  ? stdio.setNothing(fd)
@@ -187,7 +174,7 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
   }
 
   OsError prepare(Napi::Object request, Course& course) {
-    const std::string message = textOf(request.Get("plan"));
+    const std::string message = fromJs<std::string>(request.Get("plan"));
     Fields fields(message);
     ending::readPlan(fields, course.plan);
     course.plan.canAsk = false;
@@ -203,16 +190,16 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
     if (auto error = prepare(request, course)) return error;
     Start start{L"", wideOf(request.Get("commandLine")), wideOf(request.Get("environment")),
                 wideOf(request.Get("cwd"))};
-    start.hide = flagOf(request.Get("hide"));
-    if (const int columns = intOf(request.Get("columns")); columns > 0) {
-      if (auto error = console_.open(columns, intOf(request.Get("rows")), stdio)) return error;
+    start.hide = fromJs<bool>(request.Get("hide"));
+    if (const int columns = fromJs<int>(request.Get("columns")); columns > 0) {
+      if (auto error = console_.open(columns, fromJs<int>(request.Get("rows")), stdio)) return error;
     }
     start.console = console_.get();
     const Stdio ofConsole = start.console ? PseudoConsole::stdioOfUser() : Stdio(0);
     start.heedsCtrlC = course.plan.canAsk || start.console;
     start.flags = start.console      ? 0
                   : start.heedsCtrlC ? CREATE_NO_WINDOW
-                                     : consoleFlags(stdio, flagOf(request.Get("terminal")), start.hide);
+                                     : consoleFlags(stdio, fromJs<bool>(request.Get("terminal")), start.hide);
     start.job = handle();
     // Last: once a worker is being terminated every read fails, and then nothing starts.
     start.program = wideOf(request.Get("program"));
@@ -225,7 +212,7 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
   OsError adoptRoot(Napi::Object request) {
     constexpr DWORD kRights = PROCESS_SET_QUOTA | PROCESS_TERMINATE | PROCESS_QUERY_INFORMATION | SYNCHRONIZE;
     Process& root = watch_->root;
-    root.pid = static_cast<DWORD>(intOf(request.Get("pid")));
+    root.pid = fromJs<DWORD>(request.Get("pid"));
     if (auto error = root.handle.take(OpenProcess(kRights, FALSE, root.pid), "OpenProcess")) return error;
     const OsError refusal =
         check(AssignProcessToJobObject(handle(), root.handle.get()), "AssignProcessToJobObject");
@@ -268,8 +255,10 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
   }
 
   Napi::Value toMembers(const std::vector<ProcessInfo>& members) {
-    return toArray(Env(), members,
-                   [&](Napi::Env env, const ProcessInfo& one) { return toMember(env, note(one)); });
+    std::vector<Napi::Object> rows;
+    rows.reserve(members.size());
+    for (const ProcessInfo& member : members) rows.push_back(toMember(Env(), note(member)));
+    return toJs(Env(), rows);
   }
 
   std::unique_ptr<Watch> watch_ = std::make_unique<Watch>();
@@ -283,7 +272,7 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
   int64_t seenCpuMicros_ = 0;
 };
 
-template <Napi::Value (JobLink::*Method)(Call)>
+template <auto Method>
 auto method(const char* name) {
   return JobLink::InstanceMethod<&JobLink::whileOpen<Method>>(name);
 }

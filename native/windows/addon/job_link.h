@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../../common/js.h"
+#include "../../common/bind.h"
 #include "../common/process.h"
 
 namespace job {
