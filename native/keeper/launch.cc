@@ -9,7 +9,6 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <cstring>
 #include <tuple>
 
 #include "../posix/directory.h"
@@ -21,29 +20,12 @@ namespace {
 // All that the child needs, made beforehand: it shares the keeper's memory until it execs, so it must not
 // allocate.
 struct Prepared {
-  // Where the command may be, in the order of the job's own PATH.
   std::vector<std::string> paths;
   // For a script without a #! line: "sh", a slot for its path, then the arguments.
   std::vector<const char*> shellArgv;
   // A `forked` frame that ends in a run of zeros, for the child to write its pid over.
   std::string announcement;
 };
-
-std::vector<std::string> placesToLook(const Plan& plan) {
-  if (strchr(plan.file, '/') != nullptr) return {plan.file};
-  std::string_view path = "/bin:/usr/bin";
-  for (const char* variable : plan.env) {
-    if (variable != nullptr && strncmp(variable, "PATH=", 5) == 0) path = variable + 5;
-  }
-  std::vector<std::string> paths;
-  for (size_t start = 0; start <= path.size();) {
-    const size_t end = std::min(path.find(':', start), path.size());
-    // An empty entry is the working directory.
-    paths.push_back(std::string(path.substr(start, end - start)) + (end > start ? "/" : "") + plan.file);
-    start = end + 1;
-  }
-  return paths;
-}
 
 Prepared prepare(const Plan& plan) {
   Prepared prepared{placesToLook(plan), {"/bin/sh"}, {}};

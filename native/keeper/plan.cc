@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cstring>
+
 namespace job {
 
 std::optional<Plan> parsePlan(Fields fields) {
@@ -26,6 +28,22 @@ std::optional<Plan> parsePlan(Fields fields) {
   plan.argv.push_back(nullptr);
   plan.env.push_back(nullptr);
   return plan;
+}
+
+std::vector<std::string> placesToLook(const Plan& plan) {
+  if (strchr(plan.file, '/') != nullptr) return {plan.file};
+  std::string_view path = "/bin:/usr/bin";
+  for (const char* variable : plan.env) {
+    if (variable != nullptr && strncmp(variable, "PATH=", 5) == 0) path = variable + 5;
+  }
+  std::vector<std::string> paths;
+  for (size_t start = 0; start <= path.size();) {
+    const size_t end = std::min(path.find(':', start), path.size());
+    // An empty entry is the working directory.
+    paths.push_back(std::string(path.substr(start, end - start)) + (end > start ? "/" : "") + plan.file);
+    start = end + 1;
+  }
+  return paths;
 }
 
 }  // namespace job

@@ -34,4 +34,7 @@ struct Plan {
 
 std::optional<Plan> parsePlan(Fields fields);
 
+// Where the command may be, in the order of the job's own PATH.
+std::vector<std::string> placesToLook(const Plan& plan);
+
 }  // namespace job

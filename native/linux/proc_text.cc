@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "../common/number.h"
 
@@ -28,6 +29,12 @@ std::string_view takeWord(std::string_view& text) {
   const std::string_view word = text.substr(0, end);
   text.remove_prefix(std::min(end + 1, text.size()));
   return word;
+}
+
+std::optional<uint64_t> maskAfter(const std::string& status, std::string_view label) {
+  const size_t at = status.find(label);
+  if (at == std::string::npos) return std::nullopt;
+  return strtoull(status.c_str() + at + label.size(), nullptr, 16);
 }
 
 }  // namespace
@@ -92,6 +99,13 @@ std::vector<pid_t> parseStatusPids(std::string_view text) {
     break;
   }
   return pids;
+}
+
+std::optional<Dispositions> parseDispositions(const std::string& status) {
+  const auto ignored = maskAfter(status, "\nSigIgn:");
+  const auto caught = maskAfter(status, "\nSigCgt:");
+  if (!ignored || !caught) return std::nullopt;
+  return Dispositions{*ignored, *caught | maskAfter(status, "\nSigBlk:").value_or(0)};
 }
 
 }  // namespace job

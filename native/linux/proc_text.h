@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "../posix/dispositions.h"
 #include "../posix/os.h"
 
 namespace job {
@@ -23,5 +24,8 @@ void parseChildren(std::string_view text, std::vector<pid_t>& pids);
 // /proc/PID/status: the process's pid in each namespace, from that of this /proc inwards. Before Linux 4.1,
 // only the first.
 std::vector<pid_t> parseStatusPids(std::string_view text);
+
+// /proc/PID/status
+std::optional<Dispositions> parseDispositions(const std::string& status);
 
 }  // namespace job

@@ -11,5 +11,7 @@ static void fuzz(std::string_view input) {
   const auto order = job::ending::readOrder(fields, plan);
   if (!order) return;
   REQUIRE(order->graceMs.value_or(0) >= 0 && order->confirmMs.value_or(0) >= 0);
+  REQUIRE(order->timeoutMs >= 0 && plan.timeoutMs >= 0 && plan.lingerMs >= 0);
+  REQUIRE(plan.stopOrder <= job::ending::StopOrder::kParentsFirst);
   REQUIRE(static_cast<size_t>(order->reason) < job::ending::kReasonNames.size());
 }

@@ -17,4 +17,16 @@ static void fuzz(std::string_view input) {
     REQUIRE(list->back() == nullptr);
     for (size_t index = 0; index + 1 < list->size(); index++) REQUIRE(inside((*list)[index]));
   }
+  for (const char* text : {plan->cgroup, plan->stdio}) REQUIRE(*text == '\0' || inside(text));
+  for (const double limit : plan->ending.limits) REQUIRE(limit >= 0);
+  REQUIRE(plan->ending.lingerMs >= 0 && plan->ptyMaster >= -1);
+
+  // Whatever PATH holds, only the file that was asked for is run.
+  const std::string file = plan->file;
+  const auto places = job::placesToLook(*plan);
+  REQUIRE(!places.empty());
+  for (const std::string& place : places) {
+    const size_t folderEnd = place.rfind('/');
+    REQUIRE(place == file || (folderEnd != std::string::npos && place.substr(folderEnd + 1) == file));
+  }
 }

@@ -24,6 +24,11 @@ TEST("a label counts only at the start of a line, and each time") {
   CHECK(!sumOf("Pss:", "Pss:"));
 }
 
+TEST("no amount overflows a sum, or takes from it") {
+  CHECK(sumOf("Pss:", "Pss: 9223372036854775807\nPss: 9223372036854775807") == kMostAmount);
+  CHECK(sumOf("Pss:", "Pss: 5\nPss: -9") == 5);
+}
+
 TEST("a member's time stays counted, and once, whether it goes, comes back or passes on its pid") {
   CpuTally tally;
   CHECK(tally.add({having(5, 1, 10), having(6, 1, 20)}) == 30);
