@@ -124,7 +124,7 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
     usage.Set("cpuMs", static_cast<double>(std::max(countedMicros, seenCpuMicros_)) / 1000);
     usage.Set("residentBytes", residentBytes);
     usage.Set("peakResidentBytes", peakResidentBytes_);
-    if (const int64_t peak = peakCommittedBytes(watch_->job); peak > 0) usage.Set("peakTotalBytes", peak);
+    if (const int64_t peak = watch_->job.peakCommittedBytes(); peak > 0) usage.Set("peakTotalBytes", peak);
     usage.Set("complete", countedMicros > 0 || seenCpuMicros_ == 0);
     return usage;
   }

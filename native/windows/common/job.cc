@@ -13,12 +13,13 @@ OsError Job::create(bool allowBreakaway) {
   return setLimits(flags);
 }
 
-OsError Job::setLimits(DWORD wanted) const {
+OsError Job::setLimits(DWORD wanted, SIZE_T memoryBytes, DWORD processes) const {
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
-  limits.BasicLimitInformation.LimitFlags = wanted;
-  return check(
-      SetInformationJobObject(handle.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits),
-      "SetInformationJobObject");
+  limits.BasicLimitInformation.LimitFlags = wanted | (memoryBytes > 0 ? JOB_OBJECT_LIMIT_JOB_MEMORY : 0) |
+                                            (processes > 0 ? JOB_OBJECT_LIMIT_ACTIVE_PROCESS : 0);
+  limits.JobMemoryLimit = memoryBytes;
+  limits.BasicLimitInformation.ActiveProcessLimit = processes;
+  return set(JobObjectExtendedLimitInformation, limits);
 }
 
 std::vector<DWORD> Job::pids() const {
@@ -68,31 +69,28 @@ bool Job::hasMembers() const {
 }
 
 bool Job::isEmpty() const {
-  const auto counted = accounting();
+  const auto counted = query<JOBOBJECT_BASIC_ACCOUNTING_INFORMATION>(JobObjectBasicAccountingInformation);
   return counted && counted->ActiveProcesses == 0;
 }
 
 int64_t Job::cpuMicros() const {
-  const auto used = accounting();
+  const auto used = query<JOBOBJECT_BASIC_ACCOUNTING_INFORMATION>(JobObjectBasicAccountingInformation);
   return used ? (used->TotalUserTime.QuadPart + used->TotalKernelTime.QuadPart) / kTicksPerMicro : 0;
 }
 
+int64_t Job::peakCommittedBytes() const {
+  const auto limits = query<JOBOBJECT_EXTENDED_LIMIT_INFORMATION>(JobObjectExtendedLimitInformation);
+  return limits ? static_cast<int64_t>(limits->PeakJobMemoryUsed) : 0;
+}
+
 std::optional<uint64_t> Job::workDone() const {
-  JOBOBJECT_BASIC_AND_IO_ACCOUNTING_INFORMATION counted{};
-  if (!QueryInformationJobObject(handle.get(), JobObjectBasicAndIoAccountingInformation, &counted,
-                                 sizeof counted, nullptr))
-    return std::nullopt;
-  const auto& [basic, io] = counted;
+  const auto counted =
+      query<JOBOBJECT_BASIC_AND_IO_ACCOUNTING_INFORMATION>(JobObjectBasicAndIoAccountingInformation);
+  if (!counted) return std::nullopt;
+  const auto& [basic, io] = *counted;
   return io.ReadOperationCount + io.WriteOperationCount + io.OtherOperationCount +
          basic.TotalUserTime.QuadPart + basic.TotalKernelTime.QuadPart + basic.TotalProcesses +
          (basic.TotalProcesses - basic.ActiveProcesses);
-}
-
-std::optional<JOBOBJECT_BASIC_ACCOUNTING_INFORMATION> Job::accounting() const {
-  JOBOBJECT_BASIC_ACCOUNTING_INFORMATION counted{};
-  const BOOL known = QueryInformationJobObject(handle.get(), JobObjectBasicAccountingInformation, &counted,
-                                               sizeof counted, nullptr);
-  return known ? std::optional(counted) : std::nullopt;
 }
 
 }  // namespace job

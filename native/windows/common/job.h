@@ -29,12 +29,25 @@ struct Job {
   bool isEmpty() const;
   // Of every process that has ever been in the job. Wine keeps no account of it.
   int64_t cpuMicros() const;
+  // The most that its processes have had committed at once. Wine keeps no account of it, and gives 0.
+  int64_t peakCommittedBytes() const;
   // A number that grows whenever a member computes, reads, writes, starts or ends. Wine has none.
   std::optional<uint64_t> workDone() const;
 
- private:
-  OsError setLimits(DWORD wanted) const;
-  std::optional<JOBOBJECT_BASIC_ACCOUNTING_INFORMATION> accounting() const;
+  // Nothing if the system does not answer.
+  template <typename Information>
+  std::optional<Information> query(JOBOBJECTINFOCLASS kind) const {
+    Information answer{};
+    if (!QueryInformationJobObject(handle.get(), kind, &answer, sizeof answer, nullptr)) return std::nullopt;
+    return answer;
+  }
+  template <typename Information>
+  OsError set(JOBOBJECTINFOCLASS kind, Information information) const {
+    return check(SetInformationJobObject(handle.get(), kind, &information, sizeof information),
+                 "SetInformationJobObject");
+  }
+  // These replace all that was set before. An amount of 0 is no limit.
+  OsError setLimits(DWORD wanted, SIZE_T memoryBytes = 0, DWORD processes = 0) const;
 };
 
 }  // namespace job

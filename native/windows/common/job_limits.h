@@ -22,7 +22,4 @@ class Limits {
   CpuTally tally_;
 };
 
-// The most that the job's processes have had committed at once. Wine keeps no account of it, and gives 0.
-int64_t peakCommittedBytes(const Job& job);
-
 }  // namespace job

@@ -8,10 +8,6 @@ namespace {
 
 constexpr DWORD kLongestPath = 32768;
 
-int64_t micros(FILETIME time) {
-  return ((int64_t{time.dwHighDateTime} << 32) | time.dwLowDateTime) / kTicksPerMicro;
-}
-
 int parentOf(HANDLE process) {
   // PROCESS_BASIC_INFORMATION, whose last field Microsoft's header and MinGW's name differently.
   struct {
@@ -64,8 +60,8 @@ ProcessInfo Process::describe() const {
   info.peakResidentBytes = static_cast<int64_t>(memory.PeakWorkingSetSize);
   FILETIME start{}, end{}, kernel{}, user{};
   GetProcessTimes(handle.get(), &start, &end, &kernel, &user);
-  info.startTime = micros(start) / 1000;
-  info.cpuMicros = micros(kernel) + micros(user);
+  info.startTime = microsOf(start) / 1000;
+  info.cpuMicros = microsOf(kernel) + microsOf(user);
   return info;
 }
 

@@ -8,6 +8,10 @@ namespace job {
 // Windows counts time in units of 100 ns.
 constexpr int64_t kTicksPerMicro = 10;
 
+inline int64_t microsOf(FILETIME time) {
+  return ((int64_t{time.dwHighDateTime} << 32) | time.dwLowDateTime) / kTicksPerMicro;
+}
+
 // A process to look at and wait for. While the handle is open, the pid cannot pass to another process.
 struct Process {
   DWORD pid = 0;
