@@ -1,7 +1,7 @@
 import { codedError } from '../errors';
 import { integer } from '../validate';
 import { requireAddon } from './load';
-import type { JobLink, WindowsAddon } from './windows-addon';
+import type { WindowsAddon } from './windows-addon';
 
 const LARGEST_DWORD = 2 ** 32 - 1;
 
@@ -10,34 +10,35 @@ const LARGEST_DWORD = 2 ** 32 - 1;
  * that made it. Garbage collection never closes one. On other systems the constructor throws `ENOTSUP`.
  */
 export class JobObject implements Disposable {
-  readonly #native: JobLink;
+  readonly #addon: WindowsAddon;
+  readonly #id: number;
 
   constructor() {
     if (process.platform !== 'win32') {
       throw codedError('ENOTSUP', `JobObject exists only on Windows, not on ${process.platform}`);
     }
-    const { JobLink } = requireAddon<WindowsAddon>('JobObject');
-    this.#native = new JobLink(false);
+    this.#addon = requireAddon<WindowsAddon>('JobObject');
+    this.#id = this.#addon.openJobObject();
   }
 
   /** Puts a running process in the job, with all that it starts from now on. What it has started stays outside. */
   assign(pid: number): void {
-    this.#native.assign(integer('pid', pid, 1, LARGEST_DWORD));
+    this.#addon.assignToJobObject(this.#id, integer('pid', pid, 1, LARGEST_DWORD));
   }
 
   /** Ends every process in the job with `exitCode`. The job can be used again. */
   terminate(exitCode = 1): void {
-    this.#native.terminate(integer('exitCode', exitCode, 0, LARGEST_DWORD));
+    this.#addon.terminateJobObject(this.#id, integer('exitCode', exitCode, 0, LARGEST_DWORD));
   }
 
   /** The processes in the job, and in the jobs nested in it. */
   pids(): number[] {
-    return this.#native.pids();
+    return this.#addon.pidsInJobObject(this.#id);
   }
 
   /** Closes the handle, which ends every process in the job. Afterwards the other methods throw `EBADF`. */
   close(): void {
-    this.#native.close();
+    this.#addon.closeJobObject(this.#id);
   }
 
   [Symbol.dispose](): void {

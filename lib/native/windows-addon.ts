@@ -38,9 +38,6 @@ export type LinkEvent =
  * that owns their ending, so a blocked event loop delays nothing.
  */
 export interface JobLink {
-  assign(pid: number): void;
-  terminate(exitCode: number): void;
-  pids(): number[];
   /** Opens the pipe on which a carrier offers its descriptors, and returns its name. */
   listenForCarrier(): string;
   /** `fds` holds the host's end of each new pipe, and -1 elsewhere. `onEvents` says that there is something to take. */
@@ -49,9 +46,9 @@ export interface JobLink {
     stdio: readonly NativeStdio[],
     onEvents: () => void,
   ): { pid: number; fds: number[] };
-  /** Throws if an amendment calls for a keeper, and that does not start. */
   /** Instead of `start`, for a child that the runtime has just started. What that has started stays outside. */
   adopt(request: { pid: number } & Pick<StartRequest, 'keeperPath' | 'plan'>, onEvents: () => void): void;
+  /** Throws if an amendment calls for a keeper, and that does not start. */
   order(message: string): void;
   /** What has happened since the last call, up to this moment. */
   takeEvents(): LinkEvent[];
@@ -78,4 +75,11 @@ export interface WindowsAddon {
   hasPseudoConsole: boolean;
   /** `pgid` and `sid` are 0 and `state` is `R`. `startTime` is in ms, and 0 for a process that cannot be opened. */
   processTable(): ProcessInfo[];
+
+  /** A bare kill-on-close Job Object. Once it is closed, all but `closeJobObject` throw `EBADF`. */
+  openJobObject(): number;
+  assignToJobObject(job: number, pid: number): void;
+  terminateJobObject(job: number, exitCode: number): void;
+  pidsInJobObject(job: number): number[];
+  closeJobObject(job: number): void;
 }

@@ -3,8 +3,8 @@
 
 #include "../../common/inspect_bindings.h"
 #include "host.h"
-#include "job_link.h"
 #include "pseudo_console.h"
+#include "support.h"
 
 // After windows.h, which it does not include.
 #include <tlhelp32.h>
@@ -73,6 +73,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exportFunction(exports, "processTable", processTable);
   exports.Set("hasPseudoConsole", PseudoConsole::available());
   exports.Set("sharesDescriptors", HostDescriptors().available());
+  exportJobObjectBindings(exports);
   exportInspectBindings(exports);
   return exports;
 }

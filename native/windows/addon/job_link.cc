@@ -1,11 +1,11 @@
-#include "job_link.h"
-
+// The addon's side of one job: it starts the root in a Job Object, and has a thread watch it.
 #include <algorithm>
 #include <cmath>
 
 #include "helpers.h"
 #include "pseudo_console.h"
 #include "start.h"
+#include "support.h"
 
 namespace job {
 namespace {
@@ -18,7 +18,7 @@ std::wstring wideOf(Napi::Value value) {
   return {units.begin(), units.end()};
 }
 
-// One Job Object. It stays open until it is closed or its thread ends: garbage collection ends nothing.
+// It stays open until it is closed or its thread ends: garbage collection ends nothing.
 class JobLink : public Napi::ObjectWrap<JobLink> {
  public:
   explicit JobLink(Call info) : ObjectWrap(info) {
@@ -37,21 +37,6 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
     if (!watch_) return toJs(Env(), OsError{"JobObject", ERROR_INVALID_HANDLE});
     return decltype(ofMethod(Method))::call(info, 0, Method, *this);
   }
-
-  OsError assign(DWORD pid) {
-    Handle process;
-    OsError error =
-        process.take(OpenProcess(PROCESS_SET_QUOTA | PROCESS_TERMINATE, FALSE, pid), "OpenProcess");
-    if (error.code == ERROR_INVALID_PARAMETER) error.code = ERROR_NOT_FOUND;
-    return error ? error
-                 : check(AssignProcessToJobObject(handle(), process.get()), "AssignProcessToJobObject");
-  }
-
-  OsError terminate(UINT exitCode) {
-    return check(TerminateJobObject(handle(), exitCode), "TerminateJobObject");
-  }
-
-  std::vector<DWORD> pids() { return watch_->job.pids(); }
 
   Result<std::string> listenForCarrier() {
     if (auto error = carrier_.pipe.listen()) return error;
@@ -200,7 +185,7 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
     start.flags = start.console      ? 0
                   : start.heedsCtrlC ? CREATE_NO_WINDOW
                                      : consoleFlags(stdio, fromJs<bool>(request.Get("terminal")), start.hide);
-    start.job = handle();
+    start.job = watch_->job.handle.get();
     // Last: once a worker is being terminated every read fails, and then nothing starts.
     start.program = wideOf(request.Get("program"));
     if (start.program.empty()) return {"CreateProcessW", ERROR_INVALID_PARAMETER};
@@ -214,8 +199,7 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
     Process& root = watch_->root;
     root.pid = fromJs<DWORD>(request.Get("pid"));
     if (auto error = root.handle.take(OpenProcess(kRights, FALSE, root.pid), "OpenProcess")) return error;
-    const OsError refusal =
-        check(AssignProcessToJobObject(handle(), root.handle.get()), "AssignProcessToJobObject");
+    const OsError refusal = watch_->job.assign(root.handle);
     // Windows refuses a process that has begun to exit, and its status is still to be told.
     if (refusal && WaitForSingleObject(root.handle.get(), kExitingMs) != WAIT_OBJECT_0) return refusal;
     Course course;
@@ -246,8 +230,6 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
     }
     return 0;
   }
-
-  HANDLE handle() const { return watch_->job.handle.get(); }
 
   ProcessInfo note(ProcessInfo member) {
     peakResidentBytes_ = std::max(peakResidentBytes_, member.peakResidentBytes);
@@ -282,9 +264,8 @@ auto method(const char* name) {
 Napi::Function defineJobLink(Napi::Env env) {
   return JobLink::DefineClass(
       env, "JobLink",
-      {method<&JobLink::assign>("assign"), method<&JobLink::terminate>("terminate"),
-       method<&JobLink::pids>("pids"), method<&JobLink::listenForCarrier>("listenForCarrier"),
-       method<&JobLink::start>("start"), method<&JobLink::adopt>("adopt"), method<&JobLink::order>("order"),
+      {method<&JobLink::listenForCarrier>("listenForCarrier"), method<&JobLink::start>("start"),
+       method<&JobLink::adopt>("adopt"), method<&JobLink::order>("order"),
        method<&JobLink::takeEvents>("takeEvents"), method<&JobLink::signalAll>("signalAll"),
        method<&JobLink::terminateRoot>("terminateRoot"), method<&JobLink::awaitTerminated>("awaitTerminated"),
        method<&JobLink::members>("members"), method<&JobLink::usage>("usage"),

@@ -14,6 +14,12 @@ struct Job {
   DWORD flags = 0;
 
   OsError create(bool allowBreakaway);
+  OsError assign(const Handle& process) const {
+    return check(AssignProcessToJobObject(handle.get(), process.get()), "AssignProcessToJobObject");
+  }
+  OsError terminate(UINT code) const {
+    return check(TerminateJobObject(handle.get(), code), "TerminateJobObject");
+  }
   // From now on, closing the job leaves its processes running.
   OsError stopKillingOnClose() const { return setLimits(JOB_OBJECT_LIMIT_BREAKAWAY_OK); }
 

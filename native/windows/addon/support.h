@@ -1,10 +1,10 @@
 #pragma once
 
 #include "../../common/bind.h"
-#include "../common/process.h"
 
 namespace job {
 
 Napi::Function defineJobLink(Napi::Env env);
+void exportJobObjectBindings(Napi::Object exports);
 
 }  // namespace job
