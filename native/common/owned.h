@@ -6,12 +6,16 @@
 
 namespace job {
 
-// Owns a descriptor or a handle. `Kind` gives its `Value`, `kNone`, `isOpen` and `close`.
-template <typename Kind>
+inline bool isOpen(int fd) { return fd >= 0; }
+#ifdef _WIN32
+// Win32 has two values for "none".
+inline bool isOpen(HANDLE handle) { return handle && handle != INVALID_HANDLE_VALUE; }
+#endif
+
+// Owns a descriptor or a handle.
+template <typename Value, void (*Close)(Value), Value kNone = nullptr>
 class Owned {
  public:
-  using Value = typename Kind::Value;
-
   Owned() = default;
   explicit Owned(Value value) : value_(value) {}
   Owned(Owned&& other) noexcept : value_(other.release()) {}
@@ -22,21 +26,21 @@ class Owned {
   ~Owned() { reset(); }
 
   Value get() const { return value_; }
-  explicit operator bool() const { return Kind::isOpen(value_); }
-  Value release() { return std::exchange(value_, Kind::kNone); }
-  void reset(Value value = Kind::kNone) {
-    if (*this) Kind::close(value_);
+  explicit operator bool() const { return isOpen(value_); }
+  Value release() { return std::exchange(value_, kNone); }
+  void reset(Value value = kNone) {
+    if (*this) Close(value_);
     value_ = value;
   }
   // Takes what `call` has just returned.
   OsError take(Value value, const char* call) {
-    const OsError error = check(Kind::isOpen(value), call);
+    const OsError error = check(isOpen(value), call);
     reset(value);
     return error;
   }
 
  private:
-  Value value_ = Kind::kNone;
+  Value value_ = kNone;
 };
 
 }  // namespace job

@@ -6,12 +6,7 @@
 
 namespace job {
 
-struct DescriptorKind {
-  using Value = int;
-  static constexpr int kNone = -1;
-  static bool isOpen(int fd) { return fd >= 0; }
-  static void close(int fd) { ::close(fd); }
-};
-using Descriptor = Owned<DescriptorKind>;
+inline void closeFd(int fd) { close(fd); }
+using Descriptor = Owned<int, closeFd, -1>;
 
 }  // namespace job

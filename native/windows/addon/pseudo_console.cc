@@ -68,7 +68,7 @@ OsError PseudoConsole::resize(int columns, int rows) const {
 
 // Before Windows 11 24H2 the call waits until the last output has been read, which is this thread's job. The
 // other thread runs none of the addon's code, which may be unloaded meanwhile.
-void PseudoConsole::Kind::close(Value console) {
+void PseudoConsole::closeInBackground(HANDLE console) {
   auto* close = consoleFunction<DWORD WINAPI(void*)>("ClosePseudoConsole");
   const Handle thread(CreateThread(nullptr, 0, close, console, 0, nullptr));
   if (!thread) close(console);

@@ -24,14 +24,9 @@ class PseudoConsole {
   void* get() const { return console_.get(); }
 
  private:
-  struct Kind {
-    using Value = void*;
-    static constexpr Value kNone = nullptr;
-    static bool isOpen(Value console) { return console != nullptr; }
-    static void close(Value console);
-  };
+  static void closeInBackground(HANDLE console);
 
-  Owned<Kind> console_;
+  Owned<HANDLE, closeInBackground> console_;
 };
 
 }  // namespace job

@@ -7,12 +7,7 @@
 namespace job {
 namespace {
 
-struct AttributesKind {
-  using Value = LPPROC_THREAD_ATTRIBUTE_LIST;
-  static constexpr Value kNone = nullptr;
-  static bool isOpen(Value list) { return list != nullptr; }
-  static void close(Value list) { DeleteProcThreadAttributeList(list); }
-};
+void deleteAttributes(LPPROC_THREAD_ATTRIBUTE_LIST list) { DeleteProcThreadAttributeList(list); }
 
 // `value` must outlive the list.
 OsError setAttribute(LPPROC_THREAD_ATTRIBUTE_LIST list, DWORD_PTR name, void* value, size_t bytes) {
@@ -53,7 +48,7 @@ OsError startProcess(Start start, const Stdio& stdio, Process& process) {
   if (!InitializeProcThreadAttributeList(list, kAttributeCount, 0, &size))
     return check(false, "InitializeProcThreadAttributeList");
   std::vector<HANDLE> inherited = stdio.handles();
-  const Owned<AttributesKind> attributes(list);
+  const Owned<LPPROC_THREAD_ATTRIBUTE_LIST, deleteAttributes> attributes(list);
   OsError error;
   if (!inherited.empty())
     error = setAttribute(list, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, static_cast<void*>(inherited.data()),

@@ -4,14 +4,8 @@
 
 namespace job {
 
-struct HandleKind {
-  using Value = HANDLE;
-  static constexpr Value kNone = nullptr;
-  // Win32 has two values for "none".
-  static bool isOpen(HANDLE handle) { return handle && handle != INVALID_HANDLE_VALUE; }
-  static void close(HANDLE handle) { CloseHandle(handle); }
-};
-using Handle = Owned<HandleKind>;
+inline void closeHandle(HANDLE handle) { CloseHandle(handle); }
+using Handle = Owned<HANDLE, closeHandle>;
 
 // Handles have 32 significant bits on every system, so that is how they travel between processes.
 inline HANDLE toHandle(long number) { return LongToHandle(number); }  // NOLINT(performance-no-int-to-ptr)
