@@ -1,4 +1,4 @@
-import { errorMessage } from './errors';
+import { errorMessage, unlessThrown } from './errors';
 import { escapeLine } from './text';
 
 /**
@@ -20,10 +20,6 @@ export function callSafely<Args extends unknown[]>(
 }
 
 function describe(error: unknown): string {
-  try {
-    return escapeLine(errorMessage(error));
-  } catch {
-    // Anything can be thrown, and not everything has a text.
-    return 'no reason was given';
-  }
+  // Anything can be thrown, and not everything has a text.
+  return unlessThrown(() => escapeLine(errorMessage(error))) ?? 'no reason was given';
 }

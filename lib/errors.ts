@@ -34,6 +34,15 @@ export function errorMessage(error: unknown): string {
   return (error as Error | undefined)?.message ?? String(error);
 }
 
+/** What `call` returns, or undefined where it does not matter why it failed. */
+export function unlessThrown<T>(call: () => T): T | undefined {
+  try {
+    return call();
+  } catch {
+    return undefined;
+  }
+}
+
 /** The error that `child_process` emits for an aborted signal. */
 export function abortError(signal: AbortSignal): CodedError {
   const error = codedError('ABORT_ERR', 'The operation was aborted', { cause: signal.reason });

@@ -1,6 +1,6 @@
 import type { Writable } from 'node:stream';
 import { MessageLines } from '../child/message-lines';
-import { codedError } from '../errors';
+import { codedError, unlessThrown } from '../errors';
 import type { Job } from '../job/types';
 import { turn } from '../timer';
 import { Inbox } from './inbox';
@@ -128,10 +128,6 @@ export class MessageStream {
 function toMessage(text: string): Message | Message[] | undefined {
   // A failed parse is slow, and most noise is plain text.
   if (!/^(\[\s*)?\{/.test(text)) return undefined;
-  try {
-    const value = JSON.parse(text) as Message | Message[];
-    return [value].flat().every((each) => each && typeof each === 'object') ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = unlessThrown(() => JSON.parse(text) as Message | Message[]);
+  return [value].flat().every((each) => each && typeof each === 'object') ? value : undefined;
 }

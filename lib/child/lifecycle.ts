@@ -1,6 +1,7 @@
 // What the library must learn of any child: a `RootChild`, one from `child_process`, or one that a user hands in.
 // Each function tells once, before the child's listeners hear, never before it returns, and whatever those do.
 import type { ChildProcess } from 'node:child_process';
+import { unlessThrown } from '../errors';
 import type { RootExit } from '../facts';
 import { nextTick } from '../timer';
 import { Closing } from './closing';
@@ -14,11 +15,7 @@ export function hasExited(child: ChildProcess): boolean {
 
 /** `child.kill`, which cannot hit a reused pid, but false where that throws. */
 export function signalChild(child: ChildProcess, name: NodeJS.Signals): boolean {
-  try {
-    return !hasExited(child) && child.kill(name);
-  } catch {
-    return false;
-  }
+  return !hasExited(child) && (unlessThrown(() => child.kill(name)) ?? false);
 }
 
 /** Tells of the child's exit, even if it lies in the past. */

@@ -1,5 +1,6 @@
 // Node marks what it inherits as close-on-exec, like all that it opens, so the two must be told apart by their kind.
 import { constants, fstatSync, lstatSync, readdirSync, type Stats } from 'node:fs';
+import { unlessThrown } from '../errors';
 
 const LINUX = process.platform === 'linux';
 const FOLDER = LINUX ? '/proc/self/fd' : '/dev/fd';
@@ -19,12 +20,12 @@ export function inheritedStdio(): ('inherit' | 'ignore')[] {
 
 /** Those above 2, in order. */
 function openDescriptors(): Open[] {
-  const listed = process.platform === 'win32' ? [] : (unlessRefused(() => readdirSync(FOLDER)) ?? []);
+  const listed = process.platform === 'win32' ? [] : (unlessThrown(() => readdirSync(FOLDER)) ?? []);
   const numbers = listed.map(Number).filter((fd) => fd > 2 && fd <= HIGHEST);
   // The listing's own descriptor is closed by now.
   return numbers
     .sort((a, b) => a - b)
-    .flatMap((fd) => unlessRefused((): Open[] => [[fd, fstatSync(fd)]]) ?? []);
+    .flatMap((fd) => unlessThrown((): Open[] => [[fd, fstatSync(fd)]]) ?? []);
 }
 
 /** An event loop is a poller, followed by pipes and more pollers under the lowest numbers that were free. */
@@ -55,12 +56,4 @@ function jobserver(): number[] {
   return [...flags.matchAll(/--jobserver-(?:auth|fds)=(\d+),(\d+)/g)].flatMap((match) =>
     match.slice(1).map(Number),
   );
-}
-
-function unlessRefused<T>(call: () => T): T | undefined {
-  try {
-    return call();
-  } catch {
-    return undefined;
-  }
 }

@@ -1,6 +1,7 @@
 // `nohup` works by ignoring HUP, and Node undoes that before any of our code runs. What is left are its traces.
 import { fstatSync, lstatSync, readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
+import { unlessThrown } from '../errors';
 
 const TRACES: (() => boolean)[] = [
   // Most shells tell a command under which path they started it.
@@ -18,15 +19,7 @@ const TRACES: (() => boolean)[] = [
 export function isUnderNohup(): boolean {
   if (process.platform === 'win32') return false;
   // `nohup` leaves no output on a terminal.
-  return TRACES.some(isThere) && ![1, 2].some((require('node:tty') as typeof import('node:tty')).isatty);
-}
-
-function isThere(trace: () => boolean): boolean {
-  try {
-    return trace();
-  } catch {
-    return false;
-  }
+  return TRACES.some(unlessThrown) && ![1, 2].some((require('node:tty') as typeof import('node:tty')).isatty);
 }
 
 function isFile(fd: number, path: string): boolean {

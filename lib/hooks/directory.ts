@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute } from 'node:path';
-import { invalid } from '../errors';
+import { invalid, unlessThrown } from '../errors';
 import { oneOf, record, text } from '../validate';
 
 /** Where hooks were configured: in a project's file, the user's own, one given explicitly, or no file. */
@@ -19,12 +19,8 @@ export function workingDirectoryFor(source: HookSource, projectRoot?: string): s
 }
 
 export function knownHome(): string | undefined {
-  try {
-    return homedir();
-  } catch {
-    // A container's user may have no entry in the user database.
-    return undefined;
-  }
+  // A container's user may have no entry in the user database.
+  return unlessThrown(homedir);
 }
 
 function absolute(name: string, path: string): string {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { userInfo } from 'node:os';
 import { drainPipes } from '../child/drain';
-import { invalid } from '../errors';
+import { invalid, unlessThrown } from '../errors';
 import { spawnInJob } from '../job/spawn';
 import { readOptions } from '../read-options';
 import { now } from '../timer';
@@ -32,12 +32,8 @@ export async function capture(given: LoginPathOptions): Promise<string | undefin
 }
 
 function usersShell(): string {
-  try {
-    return process.env.SHELL || userInfo().shell || '/bin/sh';
-  } catch {
-    // A container's user may have no entry in the user database.
-    return '/bin/sh';
-  }
+  // A container's user may have no entry in the user database.
+  return process.env.SHELL || unlessThrown(() => userInfo().shell) || '/bin/sh';
 }
 
 async function ask(shell: string, flags: readonly string[], timeoutMs: number): Promise<string | undefined> {

@@ -1,5 +1,5 @@
 import { constants } from 'node:os';
-import { codedError } from '../errors';
+import { codedError, unlessThrown } from '../errors';
 import { flag, integer, nameOfSignal, signalName } from '../validate';
 import { exists, isDead } from './liveness';
 import { requireAddon } from './load';
@@ -74,12 +74,8 @@ export function processTable(): ProcessInfo[] {
 
 /** The members of a group, if it was seen to have some and all are dead. */
 function onlyZombies(addon: PosixAddon, pgid: number): number[] | undefined {
-  try {
-    const members = addon.processTable().filter((row) => row.pgid === pgid);
-    return members.length > 0 && members.every(isDead) ? members.map((row) => row.pid) : undefined;
-  } catch {
-    return undefined;
-  }
+  const members = (unlessThrown(() => addon.processTable()) ?? []).filter((row) => row.pgid === pgid);
+  return members.length > 0 && members.every(isDead) ? members.map((row) => row.pid) : undefined;
 }
 
 function addonFor(call: string, existsHere: boolean): PosixAddon {

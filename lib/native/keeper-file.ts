@@ -12,17 +12,14 @@ import {
 } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
+import { unlessThrown } from '../errors';
 
 /** Returns a function that gives a path of the program which is at `path` now, whatever becomes of that file. */
 export function pinProgram(path: string): () => string {
   let current = { path, identity: identityOf(path) };
-  let bytes: Buffer;
-  try {
-    bytes = readFileSync(path);
-  } catch {
-    // Starting it tells what is wrong, if anything is.
-    return () => path;
-  }
+  const bytes = unlessThrown(() => readFileSync(path));
+  // Starting it tells what is wrong, if anything is.
+  if (!bytes) return () => path;
   return () => {
     if (identityOf(current.path) === current.identity) return current.path;
     // A temporary folder may forbid programs.
@@ -34,12 +31,8 @@ export function pinProgram(path: string): () => string {
 
 /** Package managers give every file the same modification time, and a new file can get a freed inode's number. */
 function identityOf(path: string): string | undefined {
-  try {
-    const { ino, size, mtimeMs, birthtimeMs } = statSync(path);
-    return `${ino} ${size} ${mtimeMs} ${birthtimeMs}`;
-  } catch {
-    return undefined;
-  }
+  const stats = unlessThrown(() => statSync(path));
+  return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.birthtimeMs}`;
 }
 
 function writeCopy(parent: () => string, name: string, bytes: Buffer): string | undefined {

@@ -1,5 +1,6 @@
 import { closeSync, lstatSync, openSync, readSync } from 'node:fs';
 import { extname, resolve } from 'node:path';
+import { unlessThrown } from '../../errors';
 import type { Command } from '../command';
 import { variable } from './environment';
 
@@ -63,10 +64,6 @@ function setting(env: Command['env'], name: string): string | undefined {
 }
 
 function isFile(path: string): boolean {
-  try {
-    // The Store's aliases, such as its python.exe, are links that run but cannot be followed.
-    return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === false;
-  } catch {
-    return false;
-  }
+  // The Store's aliases, such as its python.exe, are links that run but cannot be followed.
+  return unlessThrown(() => lstatSync(path, { throwIfNoEntry: false }))?.isDirectory() === false;
 }

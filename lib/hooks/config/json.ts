@@ -1,5 +1,5 @@
 import { parse, tokenize, type MemberNode, type ValueNode } from '@humanwhocodes/momoa';
-import { errorMessage } from '../../errors';
+import { errorMessage, unlessThrown } from '../../errors';
 import { readOptions } from '../../read-options';
 
 export type Report = (message: string, line?: number) => void;
@@ -126,9 +126,6 @@ export class Json {
 }
 
 function isBlank(text: string): boolean {
-  try {
-    return tokenize(text, { mode: 'jsonc' }).every(({ type }) => type.endsWith('Comment'));
-  } catch {
-    return false;
-  }
+  const tokens = unlessThrown(() => tokenize(text, { mode: 'jsonc' }));
+  return tokens?.every(({ type }) => type.endsWith('Comment')) ?? false;
 }

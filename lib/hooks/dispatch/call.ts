@@ -1,3 +1,4 @@
+import { unlessThrown } from '../../errors';
 import { readOptions } from '../../read-options';
 import { oneOf, text } from '../../validate';
 import type { Dispatch, HookFormat } from '../config/types';
@@ -41,9 +42,7 @@ export class Call {
 
 function parsed(input: unknown): unknown {
   if (typeof input !== 'string' && !ArrayBuffer.isView(input)) return input;
-  try {
-    return JSON.parse(typeof input === 'string' ? input : new TextDecoder().decode(input as Uint8Array));
-  } catch {
-    return undefined;
-  }
+  const json = (): string =>
+    typeof input === 'string' ? input : new TextDecoder().decode(input as Uint8Array);
+  return unlessThrown((): unknown => JSON.parse(json()));
 }

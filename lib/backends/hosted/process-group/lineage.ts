@@ -1,5 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { constants } from 'node:os';
+import { unlessThrown } from '../../../errors';
 import { exists, isDead } from '../../../native/liveness';
 import { hasExited, signalChild } from '../../../child/lifecycle';
 import { optionalAddon } from '../../../native/load';
@@ -189,9 +190,5 @@ function signalProcess({ pid, startTime }: Row, name: NodeJS.Signals, justRead: 
 
 /** A refusal needs no handling here: whoever is not ended stays in the table, and is reported. */
 function send(target: number, name: NodeJS.Signals): boolean {
-  try {
-    return process.kill(target, name);
-  } catch {
-    return false;
-  }
+  return unlessThrown(() => process.kill(target, name)) ?? false;
 }

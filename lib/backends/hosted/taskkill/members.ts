@@ -1,11 +1,12 @@
 import { win32 } from 'node:path';
+import { unlessThrown } from '../../../errors';
 import { toMember, type Member } from '../../../facts';
 import { optionalAddon } from '../../../native/load';
 import type { WindowsAddon } from '../../../native/windows-addon';
 
 /** The running root and its descendants by parent id. Without the addon, only the root can be seen. */
 export function visibleMembers(pid: number, file: string): Member[] {
-  const table = processTable();
+  const table = unlessThrown(() => optionalAddon<WindowsAddon>()?.processTable()) ?? [];
   const found = table.filter((row) => row.pid === pid);
   if (found.length === 0) {
     return [{ pid, ppid: process.pid, name: win32.basename(file), residentBytes: 0, cpuMs: 0 }];
@@ -16,12 +17,4 @@ export function visibleMembers(pid: number, file: string): Member[] {
     found.push(...children.filter((row) => !found.includes(row)));
   }
   return found.filter((row) => row.pid === pid || row.name.toLowerCase() !== 'conhost.exe').map(toMember);
-}
-
-function processTable(): ReturnType<WindowsAddon['processTable']> {
-  try {
-    return optionalAddon<WindowsAddon>()?.processTable() ?? [];
-  } catch {
-    return [];
-  }
 }
