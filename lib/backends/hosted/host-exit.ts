@@ -1,5 +1,4 @@
 import { cleanUpWithHost } from '../../host-cleanup';
-import type { Backend } from '../backend';
 
 /** A tree that the host must end before it goes. */
 export interface Departing {
@@ -22,22 +21,6 @@ export function forget(tree: Departing): void {
   if (trees.size > 0) return;
   withdraw?.();
   withdraw = undefined;
-}
-
-/**
- * A root runs before its tree can register, and a signal in between would end the host on the spot. With the
- * listeners already there, it waits for the event loop.
- */
-export function listeningFirst(launch: Backend['launch']): Backend['launch'] {
-  return (command, plan, notify) => {
-    const placeholder = { depart: () => true };
-    if (plan.onHostExit !== 'continue') endWithHost(placeholder);
-    try {
-      return launch(command, plan, notify);
-    } finally {
-      forget(placeholder);
-    }
-  };
 }
 
 /** Nobody stays behind to keep the graces, so the host waits for them itself, all at once. */

@@ -4,7 +4,7 @@ import { HAS_LIBUV } from '../../../child/pipes';
 import { plainSpawn } from '../../../child/plain-spawn';
 import { optionalAddon } from '../../../native/load';
 import type { Backend, Launch, Notify, Plan, Tree } from '../../backend';
-import { listeningFirst } from '../host-exit';
+import { hostedBackend } from '..';
 import { HostedTree } from '../tree';
 import { GroupGrip } from './grip';
 import type { Kind } from './lineage';
@@ -12,16 +12,7 @@ import { spawnOnOwnPipes } from './own-pipes';
 
 /** The POSIX mechanism that needs no binary. */
 export function processGroupBackend(): Backend {
-  return {
-    capabilities: {
-      mechanism: 'process-group',
-      containsDaemons: false,
-      endsOnHostKill: false,
-      containsTerminalJobs: false,
-      limits: 'none',
-    },
-    launch: listeningFirst(launch),
-  };
+  return hostedBackend('process-group', launch);
 }
 
 export function groupTree(root: ChildProcess, pid: number, kind: Kind, plan: Plan, notify: Notify): Tree {
