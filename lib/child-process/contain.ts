@@ -19,7 +19,7 @@ export function contain(child: NodeChild, request: Request): void {
   if (!startsByKeeper(request) && needsOwnGroup()) request.detached = true;
   libuv.spawn = (...parameters) => {
     Reflect.deleteProperty(libuv, 'spawn');
-    const handle = (child._handle = new JobProcess(libuv));
+    const handle = (child._handle = new JobProcess(libuv, () => dispose(libuv, request, parameters)));
     let job: JobHandle;
     try {
       job = startPrepared(request, libuv, parameters);
@@ -41,15 +41,32 @@ function closePipes({ stdio }: Request): void {
   for (const entry of stdio) if (entry.type === 'pipe' || entry.type === 'overlapped') entry.handle?.close();
 }
 
+/**
+ * Node frees a libuv process only if it was asked to spawn, and until then keeps the child, its listeners and its
+ * output. So one that was passed over gets a request which libuv refuses before it forks.
+ */
+function dispose(libuv: LibuvProcess, request: Request, parameters: unknown[]): void {
+  if (libuv.pid === undefined && !libuv.hasRef()) {
+    const refused = { file: '', stdio: [{ type: 'fd', fd: -1 }] };
+    const instead = new Map<unknown, unknown>([
+      [request, refused],
+      [request.file, refused.file],
+      [request.stdio, refused.stdio],
+    ]);
+    libuv.spawn(...parameters.map((parameter) => instead.get(parameter) ?? parameter));
+  }
+  libuv.close();
+}
+
 /** Stands below a `ChildProcess`, where libuv's process would. */
 class JobProcess implements ProcessHandle {
   pid: number | undefined;
   onexit: ProcessHandle['onexit'];
-  readonly #libuv: LibuvProcess;
+  readonly close: () => void;
   #root: Root | undefined;
 
-  constructor(libuv: LibuvProcess) {
-    this.#libuv = libuv;
+  constructor(libuv: LibuvProcess, close: () => void) {
+    this.close = close;
     this.onexit = libuv.onexit;
   }
 
@@ -74,10 +91,6 @@ class JobProcess implements ProcessHandle {
 
   unref(): void {
     this.#root?.job.holdEventLoop(false);
-  }
-
-  close(): void {
-    this.#libuv.close();
   }
 
   #conclude({ job, doomed }: Root, child: ChildProcess, exit: ReturnType<typeof statusOf>): void {

@@ -62,8 +62,9 @@ export interface ProcessHandle {
 }
 
 export interface LibuvProcess extends ProcessHandle {
-  /** Its parameters differ between releases, so they are only ever handed on. */
+  /** It takes the request or, in later releases, the request's fields one by one. */
   spawn: (...parameters: unknown[]) => number;
+  hasRef(): boolean;
 }
 
 export interface NodeChild extends ChildProcess {

@@ -1,4 +1,7 @@
 const { AsyncLocalStorage } = require('node:async_hooks');
+const { setTimeout: delay } = require('node:timers/promises');
+const { setFlagsFromString } = require('node:v8');
+const { runInNewContext } = require('node:vm');
 const { isRunning } = require('../../support/processes');
 const { IDLE, history, next, onPosix, shown, thrownBy } = require('./tools');
 
@@ -42,6 +45,17 @@ module.exports = {
     const storage = new AsyncLocalStorage();
     const child = storage.run('mine', () => cp.spawn('exit 0', { shell: true }));
     return new Promise((resolve) => child.on('exit', () => resolve(storage.getStore())));
+  },
+  'a child that has closed is collected, whether or not it started': async (cp) => {
+    setFlagsFromString('--expose-gc');
+    const collect = runInNewContext('gc');
+    const closed = (child) => history(child).then(() => new WeakRef(child));
+    const children = await Promise.all([closed(cp.exec('exit 0')), closed(cp.spawn('no-such-command'))]);
+    const kept = () => children.map((child) => child.deref() !== undefined);
+    // The job ends after the child has closed.
+    for (const end = Date.now() + 20_000; kept().includes(true) && Date.now() < end; collect())
+      await delay(10);
+    return kept();
   },
 
   ...onPosix({
