@@ -4,21 +4,16 @@ const { isMainThread, parentPort, workerData } = require('node:worker_threads');
 const { openWitness } = require('../support/shapes');
 const { dice, drawTree } = require('./draw');
 const { drawEnding, runJob } = require('./job');
+const { USES, runUse } = require('./use');
 
 const LANES = 6;
-/** Places in the counters that the threads share. */
-const [NEXT, ALIVE, PEAK, FAULTS] = [0, 1, 2, 3];
+/** Places in the counters that the threads share. From `USED` on there is one for each use. */
+const [NEXT, ALIVE, PEAK, FAULTS, USED] = [0, 1, 2, 3, 4];
 /** More than enough to see what is wrong. */
 const MOST_FAULTS = 20;
 
-/** Runs the next job that is due, and says whether there was one. */
-async function runNext({ seed, counters, end }, witness, held) {
-  const number = Atomics.add(counters, NEXT, 1);
-  if (number >= end || Atomics.load(counters, FAULTS) >= MOST_FAULTS) {
-    Atomics.sub(counters, NEXT, 1);
-    return false;
-  }
-  const roll = dice(seed, 'job', number);
+/** Each of these two resolves with the faults, and the choices that led to them. */
+async function runShape(roll, witness, counters, held) {
   const fallbacks = held ? [] : ['watched-group', 'process-group'];
   const plan = {
     ...drawTree(roll, { fallbacks, quiet: Boolean(held) }),
@@ -30,7 +25,26 @@ async function runNext({ seed, counters, end }, witness, held) {
   });
   const alive = Atomics.add(counters, ALIVE, 1) + 1;
   if (isMainThread && alive > counters[PEAK]) counters[PEAK] = alive;
-  const faults = await running;
+  return [await running, plan];
+}
+
+async function runFeature(roll, witness, counters, turn) {
+  const index = turn % USES.length;
+  Atomics.add(counters, USED + index, 1);
+  return [await runUse(USES[index], roll, witness), { use: USES[index].name }];
+}
+
+/** Runs the next job that is due, and says whether there was one. */
+async function runNext({ seed, counters, end, useEvery }, witness, held) {
+  const number = Atomics.add(counters, NEXT, 1);
+  if (number >= end || Atomics.load(counters, FAULTS) >= MOST_FAULTS) {
+    Atomics.sub(counters, NEXT, 1);
+    return false;
+  }
+  const roll = dice(seed, 'job', number);
+  const [faults, plan] = await (held || number % useEvery !== 0
+    ? runShape(roll, witness, counters, held)
+    : runFeature(roll, witness, counters, number / useEvery));
   if (faults.length === 0) return true;
   if (Atomics.add(counters, FAULTS, 1) < MOST_FAULTS) {
     console.log(`FAULT in job ${number}: ${faults.join('; ')}\n  ${JSON.stringify(plan)}`);
@@ -53,4 +67,4 @@ async function churn(round) {
 
 if (!isMainThread) churn(workerData).then((count) => parentPort.postMessage(count));
 
-module.exports = { FAULTS, NEXT, PEAK, churn, runNext };
+module.exports = { FAULTS, NEXT, PEAK, USED, churn, runNext };

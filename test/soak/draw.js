@@ -33,7 +33,6 @@ function drawTree({ below, oneIn, pick }, { fallbacks = [], quiet = false }) {
     args: [shape, String(1 + below(most))],
     options: {
       mechanism,
-      // With a channel the keeper is started by child_process, which is another path altogether.
       stdio: oneIn(50) ? [...stdio, 'ipc'] : stdio,
       realPipes: oneIn(4),
       terminal: mechanism === 'subreaper' && oneIn(10) && !pty,
@@ -42,6 +41,8 @@ function drawTree({ below, oneIn, pick }, { fallbacks = [], quiet = false }) {
       limits:
         mechanism !== 'process-group' && oneIn(5) ? { memoryBytes: 2 ** 30, cpuMs: 600_000 } : undefined,
       graceMs: pick([0, 1, 5, 20]),
+      lingerMs: pick([0, 5, undefined]),
+      stopOrder: oneIn(4) ? 'parents-first' : 'all',
       leftovers: pick(['stop', 'kill']),
       onHostExit: pick(['stop', 'kill']),
     },

@@ -20,6 +20,7 @@ const ENDINGS = {
   killSync: { reason: 'kill', by: killed, act: (job) => job.killSync() },
   hurried: { reason: 'terminate', by: stopped, act: (job) => [job.terminate({ graceMs: 1e6 }), job.kill()] },
   abort: { reason: 'abort', by: stopped, act: (_job, controller) => controller.abort() },
+  deadline: { reason: 'timeout', by: stopped, act: (job) => [0, 1e6, 1].map((ms) => job.setTimeout(ms)) },
   exit: { reason: 'exit', by: [0], act: (job) => (job.pty ?? job.child.stdin).write('x\n') },
   rootKilled: { reason: 'exit', by: killed, act: (job) => job.child.kill('SIGKILL') },
   broadcast: { reason: 'exit', by: ['SIGHUP'], act: (job) => job.signal('SIGHUP') },
@@ -29,10 +30,19 @@ const ENDINGS = {
   missing: { reason: 'spawn-error', by: [null] },
 };
 
+/** These meet members that are starting or exiting, and must not throw. */
+const LOOKS = {
+  members: (job) => job.members(),
+  argv: (job) => job.members({ argv: true }),
+  ports: (job) => job.ports(),
+  usage: (job) => job.usage(),
+};
+
 function drawEnding({ below, oneIn, pick }, { inCrowd }) {
   const acts = Object.keys(ENDINGS).filter((name) => ENDINGS[name].act);
   const ending = inCrowd ? pick(acts) : oneIn(50) ? 'missing' : pick([...acts, 'timeout', 'limit']);
-  return { ending, moment: pick(['at once', 'ready', below(4), below(30)]), looks: oneIn(20) };
+  const looks = oneIn(20) ? pick(Object.keys(LOOKS)) : undefined;
+  return { ending, moment: pick(['at once', 'ready', below(4), below(30)]), looks };
 }
 
 /** A job that is to end by a limit gets one member too many. A mechanism that keeps no limit times out instead. */
@@ -74,17 +84,22 @@ async function runJob(drawn, witness, { held, onEnd } = {}) {
   const act = async () => {
     if (moment === 'ready') await Promise.race([ready, job.ended]);
     else if (moment !== 'at once') await delay(moment);
-    if (looks) job.members();
+    LOOKS[looks]?.(job);
     actedAt = performance.now();
     ENDINGS[ending].act?.(job, controller);
   };
 
   if (held) await held;
+  const late = await faultsInTime(Promise.all([act(), job.exited, checked, job.closed]).then(() => []));
+  return [...faults, ...late];
+}
+
+function faultsInTime(faults) {
   let timer;
-  const overdue = new Promise((resolve) => (timer = setTimeout(resolve, SETTLE_MS, 'overdue')));
-  const outcome = await Promise.race([overdue, Promise.all([act(), job.exited, checked, job.closed])]);
-  clearTimeout(timer);
-  return outcome === 'overdue' ? [...faults, 'a promise did not settle'] : faults;
+  const overdue = new Promise(
+    (resolve) => (timer = setTimeout(resolve, SETTLE_MS, ['a promise did not settle'])),
+  );
+  return Promise.race([overdue, faults]).finally(() => clearTimeout(timer));
 }
 
 /** After a second without a look, as in a starved host, this mechanism no longer trusts its group's id. */
@@ -108,4 +123,4 @@ function misreported(report, { reason, by }, mechanism) {
   return right ? [] : [`a wrong report: ${JSON.stringify(report)}`];
 }
 
-module.exports = { PROGRAM, drawEnding, runJob };
+module.exports = { CONFIRM_MS, PROGRAM, drawEnding, faultsInTime, runJob };

@@ -1,25 +1,31 @@
 // The host of the soak's jobs. It works in equal rounds, and after each must be as it was after the one before.
+const { subscribe } = require('node:diagnostics_channel');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const { setImmediate: breathe, setTimeout: delay } = require('node:timers/promises');
 const { Worker } = require('node:worker_threads');
 const { waitUntil } = require('../support/processes');
 const { openWitness } = require('../support/shapes');
-const { FAULTS, NEXT, PEAK, churn, runNext } = require('./churn');
+const { FAULTS, NEXT, PEAK, USED, churn, runNext } = require('./churn');
 const { dice } = require('./draw');
 const { PROGRAM } = require('./job');
+const { USES } = require('./use');
 
 const WORKERS = 2;
 /** Until then the compiler and the allocator are still settling. */
 const WARM_ROUNDS = 2;
 const MIB = 2 ** 20;
 /** How much each measure may grow once warm. */
-const SLACK = { descriptors: 0, heapMiB: 2, residentMiB: 32 };
+const SLACK = { descriptors: 0, jobsKept: 2, heapMiB: 2, buffersMiB: 2, residentMiB: 32 };
 
-const { seed, jobs, rounds, crowd, workerKills, sanitized } = JSON.parse(process.argv[2]);
-const counters = new Int32Array(new SharedArrayBuffer(16));
+const { seed, jobs, rounds, crowd, useEvery, workerKills, sanitized } = JSON.parse(process.argv[2]);
+const counters = new Int32Array(new SharedArrayBuffer(4 * (USED + USES.length)));
 const witnesses = Array.from({ length: crowd }, openWitness);
 process.on('exit', () => witnesses.forEach((witness) => witness.close()));
+
+/** A few kept jobs are lost in the heap's noise, so they are counted. */
+let started = [];
+subscribe('spawn-in-job:spawn', ({ job }) => started.push(new WeakRef(job)));
 
 function fault(text) {
   Atomics.add(counters, FAULTS, 1);
@@ -74,16 +80,23 @@ async function measureAtRest() {
     await delay(20);
     global.gc();
   }
-  const { heapUsed, rss } = process.memoryUsage();
+  started = started.filter((job) => job.deref());
+  const { heapUsed, arrayBuffers, rss } = process.memoryUsage();
   const descriptors = fs.readdirSync('/proc/self/fd').length;
-  return { descriptors, heapMiB: +(heapUsed / MIB).toFixed(1), residentMiB: Math.round(rss / MIB) };
+  return {
+    descriptors,
+    jobsKept: started.length,
+    heapMiB: +(heapUsed / MIB).toFixed(1),
+    buffersMiB: +(arrayBuffers / MIB).toFixed(1),
+    residentMiB: Math.round(rss / MIB),
+  };
 }
 
 async function main() {
   let warm;
   let inWorkers = 0;
   for (let index = 1; index <= rounds && counters[FAULTS] === 0; index++) {
-    const round = { seed, counters, end: Math.round((jobs * index) / rounds) };
+    const round = { seed, counters, useEvery, end: Math.round((jobs * index) / rounds) };
     const { disperse, dispersed } = await gather(round);
     const churners = Array.from({ length: WORKERS }, () => startChurner(round));
     const others = [dispersed, churn(round), terminateWorkers(index), delay(500).then(disperse)];
@@ -102,6 +115,9 @@ async function main() {
       if (now[name] > warm[name] + SLACK[name]) fault(`${name} grew from ${warm[name]} to ${now[name]}`);
     }
   }
+  const uses = USES.map(({ name }, index) => [name, counters[USED + index]]);
+  console.log('uses', JSON.stringify(Object.fromEntries(uses)));
+  if (uses.some(([, count]) => count === 0)) fault('a use never ran');
   // After a fault, a job may hold the event loop for good.
   if (counters[FAULTS] > 0) process.exit(1);
   setTimeout(() => {

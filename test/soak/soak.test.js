@@ -1,6 +1,6 @@
 // The soak's judges must be able to find fault.
 const { LINUX, describeIf } = require('../support/platform');
-const { isRunning, killFixture } = require('../support/processes');
+const { isRunning, killFixture, noteFixtures } = require('../support/processes');
 const { openWitness, shapesProgram } = require('../support/shapes');
 
 describeIf(LINUX)('the soak', () => {
@@ -28,5 +28,24 @@ describeIf(LINUX)('the soak', () => {
     killFixture(missed.pid);
     witness.close();
     expect(faults).toEqual(["a member still ran at 'proven'"]);
+  });
+
+  test.each([
+    ['loses a byte', ['print', '2'], /17 characters came for 18/],
+    ['leaves a daemon', ['daemon', 'print', '2'], /^a member still ran$/],
+  ])('finds fault with a use that %s', async (_, args, fault) => {
+    const { execInJob } = require('spawn-in-job');
+    const { ERRAND, lines, sameText } = require('./uses/tools');
+    const witness = openWitness();
+    let survivors = [];
+    const use = async ({ options }) => {
+      const result = await execInJob(ERRAND, args, { ...options, leftovers: 'release' });
+      noteFixtures((survivors = result.survivors.map(({ pid }) => pid)));
+      sameText(result.stdout.slice(survivors.length > 0 ? 0 : 1), lines(2));
+    };
+    const faults = await require('./use').runUse(use, require('./draw').dice(1), witness);
+    survivors.forEach(killFixture);
+    witness.close();
+    expect(faults).toEqual([expect.stringMatching(fault)]);
   });
 });

@@ -26,6 +26,23 @@ function startJob() {
   if (roll.oneIn(4)) job[roll.pick(['terminate', 'kill', 'killSync', 'members'])]();
 }
 
+/** The fronts have the default grace, so their trees obey TERM, and a killed host's end at once. */
+const FRONTS = [
+  (...command) => require('spawn-in-job').execInJob(...command, { input: '', reject: false }),
+  (...command) => require('spawn-in-job/child_process').spawn(...command),
+  (...command) => require('spawn-in-job/child_process').spawnSync(...command, { timeout: 5 }),
+  (...command) => require('spawn-in-job/pty').spawn(...command),
+  (command, args) =>
+    require('spawn-in-job/acp').createTerminalHandlers().createTerminal({ sessionId: 'one', command, args }),
+];
+
+function startByFront() {
+  const args = [roll.pick(['alone', 'group', 'sessions', 'chain']), '2'];
+  mark('(');
+  roll.pick(FRONTS)(order.program, args);
+  mark(')');
+}
+
 /** The input of a hook that outlives its host is staged in a file. */
 function startHook(runner) {
   const hook = { command: order.program, args: drawTree(roll, {}).args, timeoutMs: 50 };
@@ -44,6 +61,7 @@ async function main() {
     if (count === cueAt && order.isHost) fs.writeSync(WARDEN_CUE, '!');
     else if (count === cueAt) parentPort.postMessage('cue');
     if (runner && roll.oneIn(2)) startHook(runner);
+    else if (roll.oneIn(5)) startByFront();
     else startJob();
     await breathe();
   }
