@@ -27,3 +27,40 @@ test.each(snippets)('the example at %s runs to its end', (_, source) => {
   const { stderr } = run(process.execPath, [file], { cwd: folder, timeout: 60_000 });
   expect(stderr).not.toContain('SPAWN_IN_JOB_DEGRADED');
 });
+
+const prose = (page) =>
+  fs.readFileSync(path.join(INSTALLED, page), 'utf8').replace(/^ *```[^]*?^ *```/gm, '');
+
+/** As GitHub and npm name a heading. */
+const anchorsOf = (page) =>
+  [...prose(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+test('every link leads to a file of the package, and to a heading in it', () => {
+  const links = pages.flatMap((page) =>
+    [...prose(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].map(([link, file, anchor]) => ({
+      place: `${page}: ${link}`,
+      target: file ? path.join(path.dirname(page), file) : page,
+      anchor,
+    })),
+  );
+  const leads = ({ target, anchor }) =>
+    fs.existsSync(path.join(INSTALLED, target)) && (!anchor || anchorsOf(target).includes(anchor));
+  expect(links.length).toBeGreaterThan(pages.length);
+  expect(links.filter((link) => !leads(link)).map(({ place }) => place)).toEqual([]);
+});
+
+test("the manual's NODE_OPTIONS line works in a folder with a space in its name", () => {
+  const manual = fs.readFileSync(path.join(INSTALLED, 'docs', 'child-process.md'), 'utf8');
+  const [, setting] = manual.match(/^(NODE_OPTIONS=.*) npm test$/m);
+  const { stdout } = run(
+    'sh',
+    ['-c', `${setting} node -p 'child_process.execSync("cat /proc/$PPID/comm") + ""'`],
+    { cwd: APP },
+  );
+  expect(stdout.trim()).toBe('job-keeper');
+});
