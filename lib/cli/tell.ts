@@ -1,7 +1,7 @@
 // What the command says of a job that has ended.
 import { getSystemErrorMap } from 'node:util';
 import { errorMessage } from '../errors';
-import { describeEnd } from '../job/describe';
+import { describeEnd, mayBeLine } from '../job/describe';
 import type { JobReport, Member } from '../job/types';
 import type { RunArguments } from './arguments';
 import { say } from './say';
@@ -11,7 +11,7 @@ const MOST_LISTED = 20;
 /** How `env` fails on the name in a bad `#!` line, and how an interpreter fails on the option in one. */
 const REFUSALS: readonly unknown[] = [127, 2];
 
-export function tell({ command, options, quiet, failOnLeak }: RunArguments, report: JobReport): void {
+export function tell({ command, args, options, quiet, failOnLeak }: RunArguments, report: JobReport): void {
   const { reason, error, survivors } = report;
   const mayBeScript = !options.shell && (error?.code === 'ENOENT' || REFUSALS.includes(report.exitCode));
   const fault = mayBeScript ? scriptFault(command) : undefined;
@@ -19,7 +19,8 @@ export function tell({ command, options, quiet, failOnLeak }: RunArguments, repo
     say(`${command}: ${fault}`);
   } else if (reason === 'spawn-error') {
     const cause = getSystemErrorMap().get(error?.errno ?? 0)?.[1] ?? errorMessage(error);
-    say(`${command}: ${error?.code === 'ENOENT' ? 'command not found' : cause}`);
+    const advice = mayBeLine(command, args, report) ? '; a whole command line needs --shell' : '';
+    say(`${command}: ${error?.code === 'ENOENT' ? 'command not found' : cause}${advice}`);
   }
   if (!quiet && reason === 'timeout') say(`${command} timed out`);
   if (reason === 'limit') say(`${command} ${describeEnd(report)}`);

@@ -1,6 +1,6 @@
 import { tapOf } from '../child/tap';
 import { errorMessage } from '../errors';
-import { describeCommand, describeEnd } from '../job/describe';
+import { describeCommand, describeEnd, mayBeLine } from '../job/describe';
 import { outputsOf, type OutputName } from '../job/streams';
 import type { Job } from '../job/types';
 import { escapeLine } from '../text';
@@ -31,13 +31,14 @@ export function execError(result: Result, facts: Circumstances): ExecError<strin
   return new ExecError(message, codeOf(result), result, cause === undefined ? undefined : { cause });
 }
 
-function causeOf(result: Result, { settings, overflowed, inputError }: Circumstances): string {
+function causeOf(result: Result, { file, args, settings, overflowed, inputError }: Circumstances): string {
   if (inputError) return `did not get all of its input (${escapeLine(errorMessage(inputError))})`;
   if (result.exceeded === 'idleTimeoutMs')
     return `printed nothing for ${settings.idleTimeoutMs} ms (idleTimeoutMs)`;
   if (result.exceeded === 'maxBuffer')
     return `printed more than ${settings.maxBuffer} bytes on ${overflowed} (maxBuffer)`;
-  return describeEnd(result);
+  const advice = mayBeLine(file, args, result) ? '. A whole command line needs shell: true' : '';
+  return describeEnd(result) + advice;
 }
 
 function codeOf({ reason, error, cleanup }: Result): string {

@@ -12,6 +12,12 @@ export function describeCommand(command: string, args: readonly unknown[]): stri
   return `${escapeLine(line.slice(0, LONGEST_COMMAND).replace(/[\ud800-\udbff]$/, ''))}…`;
 }
 
+/** Whether a command that was not found may be a whole line, given as a program's name. */
+export function mayBeLine(command: string, args: readonly unknown[], { error }: JobReport): boolean {
+  if (error?.code !== 'ENOENT' || 'cwd' in error || error.path !== command) return false;
+  return args.length === 0 && /\s/.test(command);
+}
+
 function describeOverrun(
   name: JobReport['exceeded'],
   { limit, used }: NonNullable<JobReport['overrun']>,

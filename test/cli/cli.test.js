@@ -73,6 +73,11 @@ describe.each(MECHANISMS)('under %s', (mechanism) => {
     expect([lines('notes'), (await done).stderr]).toEqual([['child done'], '']);
   });
 
+  test('a whole line for a command gets the advice to use --shell', async () => {
+    const { stderr } = await run('echo one').done;
+    expect(stderr).toBe('spawn-in-job: echo one: command not found; a whole command line needs --shell\n');
+  });
+
   test('a command that is not found is status 127, also in the report', async () => {
     const { done, read } = run('--report=report', './no-such-program');
     expect(await done).toEqual({

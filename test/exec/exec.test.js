@@ -142,6 +142,14 @@ describePosix('a failure', () => {
     expect(error.message).toMatch(/^\.\/no-such-program failed to start \(.*ENOENT\)$/);
   });
 
+  test('to start a whole line names the option for it, unless something else is at fault', async () => {
+    const messageOf = async (...call) => (await failureOf(exec(...call))).message;
+    expect(await messageOf('echo one')).toMatch(/ENOENT\)\. A whole command line needs shell: true$/);
+    expect(await messageOf('my program', ['one'])).not.toContain('shell: true');
+    expect(await messageOf('echo one', { cwd: '/no-such-folder' })).not.toContain('shell: true');
+    expect(await messageOf('echo one', { shell: '/no-such-shell' })).not.toContain('shell: true');
+  });
+
   test('is a result under reject: false', async () => {
     expect(await sh('exit 2', { reject: false })).toMatchObject({ failed: true, exitCode: 2 });
     expect(await exec('./no-such-program', { reject: false })).toMatchObject({
