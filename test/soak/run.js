@@ -7,14 +7,16 @@ const { underWarden } = require('./warden');
 
 const USAGE = 'usage: node test/soak/run.js [--short | --sanitized] [--seed N] [--only jobs|hosts]';
 const SIZES = {
-  full: { jobs: 100_000, rounds: 10, crowd: 1000, useEvery: 10, workerKills: 200, hostKills: 1000 },
+  full: { jobs: 100_000, rounds: 10, crowd: 1000, useEvery: 20, workerKills: 200, hostKills: 1000 },
   short: { jobs: 2000, rounds: 4, crowd: 100, useEvery: 8, workerKills: 12, hostKills: 30 },
   sanitized: { jobs: 600, rounds: 3, crowd: 20, useEvery: 4, workerKills: 6, hostKills: 12, sanitized: true },
 };
 
 async function runJobs(settings) {
   const args = ['--expose-gc', require.resolve('./jobs'), JSON.stringify(settings)];
-  const { fault } = await underWarden(args, { stdout: 'inherit', patienceMs: 1000 });
+  // With an arena for each thread, resident memory drifts as workers come and go.
+  const env = { ...process.env, MALLOC_ARENA_MAX: '1' };
+  const { fault } = await underWarden(args, { env, stdout: 'inherit', patienceMs: 1000 });
   if (fault) console.log(`FAULT: ${fault}`);
   return !fault;
 }
