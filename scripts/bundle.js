@@ -1,55 +1,113 @@
-// Joins the modules that tsc has written to dist/ into a few files, since loading a file costs more than most modules.
-// Each module lies in one part, dist/parts/NAME.js, and runs when it is first required, so every entry shares its state.
-// Where a module was, a stub remains for the tests. The stubs are not published.
+// Joins the modules of lib/ into a few files, dist/parts/NAME.js, since loading a file costs more than most modules.
+// Each module lies in one part, so every entry shares its state. A part is one scope, and runs whole when it is loaded.
+// Where tsc wrote a module, a stub remains for the tests. The stubs are not published.
 const fs = require('node:fs');
 const path = require('node:path');
 const { build } = require('esbuild');
 const manifest = require('../package.json');
 
+const LIB = path.join(__dirname, '..', 'lib');
 const DIST = path.join(__dirname, '..', 'dist');
 
 /** The first that matches names a module's part. Otherwise a front is a part, and all below the fronts is `core`. */
 const PARTS = [
   ['windows', /^(backends\/(job-object|hosted\/taskkill)|child\/windows)\//],
   ['cgroup', /^backends\/keeper\/cgroup\//],
-  ['hosted', /^backends\/hosted\//],
+  ['hosted', /^backends\/hosted\/|^child\/plain-spawn$/],
   ['hook-files', /^hooks\/(config|dispatch|formats)\//],
-  ['deputy', /^hooks\/deputy-text$/],
-  // Importing the package loads this one, and no other.
-  ['exec-error', /^exec\/error$/],
+  ['login-path', /^hooks\/login-path$/],
+  ['servers', /^job\/stdio-server$|^child\/(exit-error|layered-environment|message-lines)$/],
+  ['acp', /^job\/attach$/],
+  ['doctor', /^cli\/(doctor|self-test|shapes|survey)$|^job\/cgroup-support$/],
   ['intercept', /^child-process\/intercept$/],
+  ['sync-thread', /^child-process\/sync\/thread$/],
+  ['child-process', /^child\/blocking-pipes$/],
   ['core', /^((job|backends|child|native)\/|[^/]+$)/],
 ];
+/** Importing the package needs this module and no other, so it lies in the entry. */
+const IN_INDEX = 'exec/error';
 /** What is run by its path, beside the package's entries. */
 const PROGRAMS = /^cli\/probe$|-main$/;
+const DEPUTY = 'hooks/deputy-program';
+/** No source has this: it is the deputy's whole program as a string, which also survives a user's bundler. */
+const DEPUTY_TEXT = 'hooks/deputy-text';
 
 const OPTIONS = { bundle: true, platform: 'node', target: 'node20', write: false, logLevel: 'warning' };
 
-const idOf = (file) => path.relative(DIST, file).replaceAll(path.sep, '/').replace(/\.js$/, '');
+const sourceOf = (id) => path.join(LIB, `${id}.ts`);
 const fileOf = (id) => path.join(DIST, `${id}.js`);
 const partOf = (id) => PARTS.find(([, pattern]) => pattern.test(id))?.[0] ?? id.split('/')[0];
 
-function relative(fromId, toId) {
-  const steps = path.posix.relative(path.posix.dirname(fromId), toId);
-  return JSON.stringify(`${steps.startsWith('.') ? '' : './'}${steps}.js`);
+function idOf(file) {
+  const top = file.startsWith(LIB + path.sep) ? LIB : DIST;
+  const id = path.relative(top, file).replaceAll(path.sep, '/');
+  return id.replace(/\.[jt]s$/, '');
 }
 
-function stub(fromId, id) {
-  return `module.exports = require(${relative(fromId, `parts/${partOf(id)}`)})[${JSON.stringify(id)}]();\n`;
+function resolveId(folder, request) {
+  const id = idOf(path.join(folder, request));
+  return fs.existsSync(sourceOf(`${id}/index`)) && !fs.existsSync(sourceOf(id)) ? `${id}/index` : id;
+}
+
+/** The expression that gives the exports of `id` in the file `fromId`. */
+function exportsOf(id, fromId) {
+  const steps = path.posix.relative(
+    path.posix.dirname(fromId),
+    id === IN_INDEX ? 'index' : `parts/${partOf(id)}`,
+  );
+  const load = `require(${JSON.stringify(`${steps.startsWith('.') ? '' : './'}${steps}.js`)})`;
+  return id === IN_INDEX ? load : `${load}[${JSON.stringify(id)}]()`;
+}
+
+/** By module, the names that it exports. */
+async function listExports(ids) {
+  const settings = {
+    ...OPTIONS,
+    bundle: false,
+    format: 'esm',
+    metafile: true,
+    outdir: DIST,
+    absWorkingDir: LIB,
+  };
+  const { metafile } = await build({ ...settings, entryPoints: ids.map(sourceOf), logLevel: 'error' });
+  const outputs = Object.values(metafile.outputs);
+  return new Map(outputs.map(({ entryPoint, exports }) => [entryPoint.replace(/\.ts$/, ''), exports]));
+}
+
+async function deputyText() {
+  // It is for hosts without the binaries, and never looks for them.
+  const external = ['node-gyp-build/*'];
+  const settings = { ...OPTIONS, minify: true, format: 'iife', globalName: 'deputy', external };
+  return (await build({ ...settings, entryPoints: [sourceOf(DEPUTY)] })).outputFiles[0].text;
 }
 
 /** Builds the file `outputId` from the modules that `holds` accepts, and points it to the parts for all others. */
-async function join(outputId, holds, options) {
+async function join(outputId, holds, names, options) {
   const elsewhere = {
     name: 'parts',
     setup({ onResolve, onLoad }) {
       onResolve({ filter: /^\./ }, ({ path: request, resolveDir, namespace, kind }) => {
         if (kind === 'entry-point') return undefined;
-        if (namespace === 'part' || request.endsWith('.json')) return { path: request, external: true };
-        const id = idOf(require.resolve(path.join(resolveDir, request)));
-        return holds(id) ? undefined : { path: id, namespace: 'part' };
+        if (namespace.startsWith('part') || request.endsWith('.json'))
+          return { path: request, external: true };
+        const id = resolveId(resolveDir, request);
+        if (id === DEPUTY_TEXT) return { path: id, namespace: 'text' };
+        if (!holds(id)) return { path: id, namespace: kind === 'require-call' ? 'part-later' : 'part' };
+        if (kind !== 'require-call' || id === IN_INDEX) return undefined;
+        return {
+          errors: [{ text: `${id} is loaded with this part anyway: import it, or move it to another` }],
+        };
       });
-      onLoad({ filter: /./, namespace: 'part' }, ({ path: id }) => ({ contents: stub(outputId, id) }));
+      onLoad({ filter: /./, namespace: 'part' }, ({ path: id }) => ({
+        contents: `export const { ${names.get(id).join(', ')} } = ${exportsOf(id, outputId)};`,
+      }));
+      onLoad({ filter: /./, namespace: 'part-later' }, ({ path: id }) => ({
+        contents: `module.exports = ${exportsOf(id, outputId)};`,
+      }));
+      onLoad({ filter: /./, namespace: 'text' }, async () => ({
+        contents: await deputyText(),
+        loader: 'text',
+      }));
     },
   };
   const settings = {
@@ -63,48 +121,41 @@ async function join(outputId, holds, options) {
     .outputFiles;
 }
 
-function joinPart(part, ids) {
-  const loaders = ids.map((id) => `${JSON.stringify(id)}: () => require('./${id}.js')`);
-  const stdin = { contents: `module.exports = { ${loaders.join(', ')} };`, resolveDir: DIST };
+function joinPart(part, ids, names) {
+  const each = (id, index, how) => names.get(id).map((name) => how(name, `m${index}_${name}`));
+  const imports = ids.map(
+    (id, index) => `import { ${each(id, index, (a, b) => `${a} as ${b}`)} } from './${id}';`,
+  );
+  const table = ids.map((id, index) => `'${id}': () => ({ ${each(id, index, (a, b) => `${a}: ${b}`)} })`);
+  const stdin = { contents: `${imports.join('\n')}\nmodule.exports = { ${table} };`, resolveDir: LIB };
   // Names stay, for stack traces.
-  return join(`parts/${part}`, (id) => ids.includes(id), { stdin, minifyWhitespace: true, lineLimit: 200 });
-}
-
-/** The deputy's whole program becomes a string, which also survives a user's bundler. */
-async function embedDeputy() {
-  const program = fileOf('hooks/deputy-program');
-  // It is for hosts without the binaries, and never looks for them.
-  const external = ['node-gyp-build/*'];
-  const settings = { ...OPTIONS, minify: true, format: 'iife', globalName: 'deputy', external };
-  const [{ text }] = (await build({ ...settings, entryPoints: [program] })).outputFiles;
-  fs.writeFileSync(fileOf('hooks/deputy-text'), `module.exports = ${JSON.stringify(text)};\n`);
-  fs.rmSync(program);
+  const options = { stdin, minifyWhitespace: true, lineLimit: 200, banner: { js: '"use strict";' } };
+  return join(`parts/${part}`, (id) => ids.includes(id), names, options);
 }
 
 async function main() {
-  await embedDeputy();
   const files = fs.readdirSync(DIST, { recursive: true }).map((name) => path.join(DIST, name));
   const ids = files.filter((file) => file.endsWith('.js')).map(idOf);
   const named = [...Object.values(manifest.exports), ...Object.values(manifest.bin)];
   const entries = named.map((file) => idOf(path.join(DIST, '..', file)));
   const isEntry = (id) => entries.includes(id) || PROGRAMS.test(id);
-  const modules = ids.filter((id) => !isEntry(id));
+  const modules = ids.filter((id) => !isEntry(id) && id !== DEPUTY);
+  const names = await listExports(modules);
+  const inParts = modules.filter((id) => id !== IN_INDEX && names.get(id).length > 0);
+  const inPart = (part) => inParts.filter((id) => partOf(id) === part);
+  // From what tsc wrote, so that Node finds their exports for `import`, and a test can replace them.
+  const joinEntry = (id) =>
+    join(id, (other) => id === 'index' && other === IN_INDEX, names, { entryPoints: [fileOf(id)] });
 
   const outputs = await Promise.all([
-    // Left as tsc wrote them, so that Node finds their exports for `import`.
-    ...ids.filter(isEntry).map((id) => join(id, () => false, { entryPoints: [fileOf(id)] })),
-    ...[...new Set(modules.map(partOf))].map((part) =>
-      joinPart(
-        part,
-        modules.filter((id) => partOf(id) === part),
-      ),
-    ),
+    ...ids.filter(isEntry).map(joinEntry),
+    ...[...new Set(inParts.map(partOf))].map((part) => joinPart(part, inPart(part), names)),
   ]);
-  for (const file of files) if (file.endsWith('.js.map')) fs.rmSync(file);
+  for (const file of files) if (/\.js(\.map)?$/.test(file)) fs.rmSync(file);
   fs.mkdirSync(path.join(DIST, 'parts'));
   for (const output of outputs.flat()) fs.writeFileSync(output.path, output.contents);
-  for (const id of modules) fs.writeFileSync(fileOf(id), stub(id, id));
-  fs.writeFileSync(path.join(DIST, '.npmignore'), modules.map((id) => `/${id}.js\n`).join(''));
+  for (const id of inParts) fs.writeFileSync(fileOf(id), `module.exports = ${exportsOf(id, id)};\n`);
+  fs.writeFileSync(path.join(DIST, '.npmignore'), inParts.map((id) => `/${id}.js\n`).join(''));
 }
 
 main().catch((error) => {

@@ -2,12 +2,14 @@ import type { ChildProcess } from 'node:child_process';
 import { codedError, errorMessage, invalid } from '../errors';
 import { attachJob } from '../job/attach';
 import { JobHandle } from '../job/job';
-import { loadAhead } from '../job/load-ahead';
+import { loadBackends, loadBinariesAhead } from '../job/load-ahead';
 import { toPlan } from '../job/options';
 import type { Job } from '../job/types';
 import { readOptions } from '../read-options';
 import { flag, integer, milliseconds, oneOf } from '../validate';
 import { track, type Teardown, type TrackedProcess } from './tracked';
+
+loadBackends();
 
 export interface ProcessRegistryOptions {
   /** From TERM to KILL. Default 5000, or half of a shorter `deadlineMs`. */
@@ -64,7 +66,7 @@ export class ProcessRegistry {
     if (deadlineMs <= graceMs) throw invalid('deadlineMs', `more than graceMs (${graceMs})`, deadlineMs);
     this.#rules = { graceMs, deadlineMs, acceptStopSignal: flag('acceptStopSignal', acceptStopSignal) };
     this.#maxProcesses = maxProcesses === Infinity ? Infinity : integer('maxProcesses', maxProcesses, 1);
-    loadAhead();
+    loadBinariesAhead();
   }
 
   /** Attached children, until their teardown has settled. */

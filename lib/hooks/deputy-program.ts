@@ -1,5 +1,5 @@
 // The deputy: a Node process that hosts one surviving hook's job. The build turns this file, with all that it
-// imports, into the text in deputy-text.js, so that it also runs from a user's bundle.
+// imports, into the text of './deputy-text', so that it also runs from a user's bundle.
 import type { Command } from '../child/command';
 import { startJob, type Plan } from '../job/spawn';
 import type { JobReport, Mechanism } from '../job/types';

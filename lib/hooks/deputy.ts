@@ -7,12 +7,10 @@ import { keepable } from '../job/limits';
 import { toCommand, toPlan } from '../job/options';
 import type { Mechanism } from '../job/types';
 import type { Account, Brief } from './deputy-program';
+import DEPUTY_TEXT from './deputy-text';
 import type { Request } from './request';
 import type { Ending, Running } from './running';
 import { stageInput } from './staged-input';
-
-/** Made by the build, so the compiler does not know it. */
-const DEPUTY_TEXT = require('./deputy-text') as string;
 
 /** All that the deputy inherits: what the runtime may need to start at all, and no `NODE_OPTIONS`. */
 const RUNTIME_VARIABLES = ['LD_LIBRARY_PATH', 'DYLD_LIBRARY_PATH', 'SystemRoot'];

@@ -1,7 +1,7 @@
 import { cleanUpWithHost } from '../host-cleanup';
 import { codedError, invalid } from '../errors';
 import { JobHandle } from '../job/job';
-import { loadAhead } from '../job/load-ahead';
+import { loadBackends, loadBinariesAhead } from '../job/load-ahead';
 import { now } from '../timer';
 import { oneOf, record } from '../validate';
 import type { Dispatch, HookSet, Verdict } from './config/types';
@@ -14,6 +14,8 @@ import { resultOf, type Origin } from './result';
 import { toSettings, type Settings } from './settings';
 import { Slots } from './slots';
 import type { AsyncHookRegistry, Hook, HookCall, HookResult, HookRunnerOptions } from './types';
+
+loadBackends();
 
 /** Background hooks take no slot, so they have limits of their own. */
 const MOST_RUNNING = { async: 10, surviving: 64 };
@@ -33,7 +35,7 @@ export class HookRunner {
   constructor(options: HookRunnerOptions = {}) {
     this.#settings = toSettings(options);
     this.#slots = new Slots(this.#settings.maxConcurrent);
-    loadAhead();
+    loadBinariesAhead();
   }
 
   /** The `async: true` hooks. */

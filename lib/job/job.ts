@@ -10,6 +10,7 @@ import type {
   TreeEvent,
   TreeSummary,
 } from '../backends/backend';
+import { usageOf } from '../facts';
 import { afterListenersLeave } from '../host-cleanup';
 import { PIPE_CLOSE_MS, cutOffLostWriters, drainPipes } from '../child/drain';
 import { whenClosed, whenFailed } from '../child/lifecycle';
@@ -20,6 +21,7 @@ import { now, settlesWithin } from '../timer';
 import { flag, milliseconds, signalName } from '../validate';
 import { readOptions } from '../read-options';
 import { publish } from './diagnostics';
+import { membersWithArgv, portsOf } from './inspect';
 import { rememberUnread } from './streams';
 import type {
   Job,
@@ -32,13 +34,11 @@ import type {
   Usage,
   WaitOptions,
 } from './types';
-import { usageOf } from '../facts';
+import { waitFor } from './wait';
 
 const KILL: Order = { type: 'kill', reason: 'kill' };
 const KILL_SYNC_MS = 250;
 const LONGEST_BLOCK_MS = 60_000;
-
-const inspect = (): typeof import('./inspect') => require('./inspect') as typeof import('./inspect');
 
 function ignore(): void {}
 
@@ -127,7 +127,9 @@ export class JobHandle implements Job {
   }
 
   killSync(): void {
-    JobHandle.killAllSync([this]);
+    const deadline = now() + KILL_SYNC_MS;
+    this.#liveTree()?.order(KILL);
+    this.#liveTree()?.sweepSync(deadline);
   }
 
   setTimeout(ms: number): void {
@@ -189,18 +191,18 @@ export class JobHandle implements Job {
 
   members(options?: { argv?: boolean | undefined }): Member[] {
     const { argv } = readOptions('options', options ?? {}, { known: ['argv'] });
-    if (flag('argv', argv ?? false)) return inspect().membersWithArgv(this);
+    if (flag('argv', argv ?? false)) return membersWithArgv(this);
     return this.#liveTree()?.members() ?? [];
   }
 
   ports(): Port[] {
-    return inspect().portsOf(this);
+    return portsOf(this);
   }
 
   waitFor(what: { output: string | RegExp }, options?: WaitOptions): Promise<RegExpMatchArray>;
   waitFor(what: { port: number | 'any' }, options?: WaitOptions): Promise<number>;
   waitFor(what: object, options?: WaitOptions): Promise<RegExpMatchArray | number> {
-    return (require('./wait') as typeof import('./wait')).waitFor(this, what, options);
+    return waitFor(this, what, options);
   }
 
   usage(): Usage {

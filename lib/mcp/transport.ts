@@ -6,7 +6,7 @@ import { exitError } from '../child/exit-error';
 import { childEnvironment } from '../child/layered-environment';
 import { MessageLines } from '../child/message-lines';
 import { codedError } from '../errors';
-import { loadAhead } from '../job/load-ahead';
+import { loadBackends, loadBinariesAhead } from '../job/load-ahead';
 import { drained, endInput, spawnServer, unconfirmedError } from '../job/stdio-server';
 import type { Job, JobReport } from '../job/types';
 import {
@@ -18,6 +18,8 @@ import {
 } from './options';
 import { loadSdk, type JSONRPCMessage, type Sdk } from './sdk';
 import { ServerStderr } from './stderr';
+
+loadBackends();
 
 /** One run of the server. */
 interface Run {
@@ -49,7 +51,7 @@ export class JobStdioClientTransport {
     this.#server = server;
     this.#settings = readSettings(options);
     if (stderr === 'pipe' || stderr === 'overlapped') this.#stderr = new ServerStderr();
-    loadAhead();
+    loadBinariesAhead();
   }
 
   /** With `stderr: 'pipe'`, the server's stderr. It is there before `start`, so that no early output is missed. */

@@ -250,10 +250,12 @@ describe('doctor', () => {
   testIf(!WINDOWS)('a promise that is not kept fails the self-test', async () => {
     const place = workplace();
     // The fallback, made to claim what it cannot do. The daemon that escapes it ends by itself.
-    const select = JSON.stringify(path.join(ROOT, 'dist/backends/select'));
     place.write(
       'boast.js',
-      `require(${select}).capabilities = () => ({ mechanism: 'process-group', containsDaemons: true });`,
+      `const core = require(${JSON.stringify(path.join(ROOT, 'dist/parts/core.js'))});
+      const real = core['job/capabilities']();
+      const capabilities = () => ({ mechanism: 'process-group', containsDaemons: true });
+      core['job/capabilities'] = () => ({ ...real, capabilities });`,
     );
     const { status, stdout } = await start(['doctor'], { place, node: ['-r', './boast.js'] }).done;
     expect(stdout).toMatch(/daemon ends: +FAILED: a process still ran/);

@@ -313,7 +313,7 @@ test('importing the package loads the error and nothing that runs a job', async 
     require('spawn-in-job');
     return Object.keys(require.cache).map((file) => require('node:path').basename(file));
   });
-  expect(loaded).toEqual(['index.js', 'exec-error.js']);
+  expect(loaded).toEqual(['index.js']);
 });
 
 test('options are not read from Object.prototype, a misspelt one is warned of, and import has the class', async () => {

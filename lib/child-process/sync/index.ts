@@ -1,13 +1,14 @@
 import { isSystemError } from '../../errors';
 import type { SyncRequest, SyncResult } from '../node';
 import { startsByKeeper } from '../start';
+import { runBlocking } from './blocking';
 import { neverStarted } from './capture';
 
 /** What Node's binding for `spawnSync` does, in a job. Undefined if that cannot be had here. */
 export function runSync(request: SyncRequest): SyncResult | undefined {
   try {
     return startsByKeeper(request)
-      ? (require('./blocking') as typeof import('./blocking')).runBlocking(request)
+      ? runBlocking(request)
       : (require('./thread') as typeof import('./thread')).runInThread(request);
   } catch (error) {
     if (isSystemError(error)) return neverStarted(error.errno);
