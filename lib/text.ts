@@ -3,7 +3,8 @@
 /** Writes control characters other than newline and tab as `\xNN`. */
 export function escapeControl(text: string): string {
   return text.replace(
-    /[^\P{Cc}\n\t]/gu,
+    // oxlint-disable-next-line no-control-regex
+    /[\0-\x08\x0b-\x1f\x7f-\x9f]/g,
     (found) => `\\x${found.charCodeAt(0).toString(16).padStart(2, '0')}`,
   );
 }

@@ -1,7 +1,6 @@
 // The library's only clocks and deferrals. Processes run in real time, so these do too, also in a host whose tests
 // have faked its timers. Jest fakes only the globals; sinon and node:test also replace the exports of `node:timers`.
-import timers from 'node:timers';
-import { scheduler } from 'node:timers/promises';
+import timers = require('node:timers');
 
 /** `setTimeout` fires at once for a longer delay. */
 const LONGEST_DELAY_MS = 2 ** 31 - 1;
@@ -104,6 +103,7 @@ function isFake(schedule: { name: string }): boolean {
 
 /** The fakes may be older than this module, so no original can be kept. But they leave the scheduler's class alone. */
 function pastFakes(method: 'wait' | 'yield', run: () => void, delayMs = 0, ref = true): Cancel {
+  const { scheduler } = require('node:timers/promises') as typeof import('node:timers/promises');
   type Methods = Partial<Record<typeof method, (delayMs: number, options: object) => Promise<void>>>;
   const real = (Object.getPrototypeOf(scheduler) as Methods)[method] ?? scheduler[method];
   const controller = new AbortController();

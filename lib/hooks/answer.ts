@@ -65,6 +65,7 @@ function voteFor(choice: Choice, ballots: readonly Ballot[]): { reason: string |
 
 /** Why an answer in which no denial was read may yet have been one. */
 function unreadable(stdout: string, visible: string, pieces: Pieces, ballots: Ballot[]): string | undefined {
+  if (stdout === '') return undefined;
   const { text, arrays, broken } = pieces;
   if (text.includes('\0')) {
     // A UTF-16 byte order mark is no UTF-8, and has become replacement characters.

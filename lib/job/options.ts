@@ -23,8 +23,13 @@ export const JOB_OPTIONS: OptionNames<JobOptions & { detached?: unknown }> = {
   mistaken: { cancelSignal: 'signal', abortSignal: 'signal', forceKillAfterDelay: 'graceMs' },
 };
 
+/** What `readOptions` has made already needs no second reading. */
+function bare(given: JobOptions): JobOptions & { detached?: unknown } {
+  return Object.getPrototypeOf(given) === null ? given : readOptions('options', given, JOB_OPTIONS);
+}
+
 export function toPlan(given: JobOptions): Plan {
-  const options = readOptions<JobOptions & { detached?: unknown }>('options', given, JOB_OPTIONS);
+  const options = bare(given);
   if (options.detached) {
     throw invalid('detached', "left out: for a job that outlives the host, use onHostExit: 'continue'", true);
   }
@@ -54,7 +59,7 @@ export function toPlan(given: JobOptions): Plan {
 }
 
 export function toCommand(command: string, args: readonly string[], given: JobOptions): Command {
-  const options = readOptions('options', given, JOB_OPTIONS);
+  const options = bare(given);
   if (text('command', command) === '') throw invalid('command', 'a program to run', command);
   // Numbers and the like become strings, as they do for child_process.
   const words = Array.from(args as readonly unknown[], (arg, index) => text(`args[${index}]`, String(arg)));
@@ -112,11 +117,9 @@ function toId(name: string, id: number | null | undefined): number | undefined {
 
 function toEnvironment(source: NodeJS.ProcessEnv): Record<string, string> {
   const env = Object.create(null) as Record<string, string>;
-  // Inherited keys count, as they do for child_process, but not those of `Object.prototype`.
-  const polluted = Object.keys(Object.prototype).length > 0;
-  for (const name in source) {
+  for (const name of namesIn(source)) {
     const value: unknown = source[name];
-    if (value === undefined || (polluted && !holds(source, name))) continue;
+    if (value === undefined) continue;
     const string = String(value as string);
     if (name.includes('\0') || string.includes('\0')) {
       // The value may be a secret, so the error shows the name alone.
@@ -127,6 +130,16 @@ function toEnvironment(source: NodeJS.ProcessEnv): Record<string, string> {
   const coverage = process.env.NODE_V8_COVERAGE;
   if (coverage && !('NODE_V8_COVERAGE' in source)) env.NODE_V8_COVERAGE = coverage;
   return env;
+}
+
+/** Inherited names count, as they do for child_process, but not those of `Object.prototype`. */
+function namesIn(source: object): string[] {
+  // Not `for…in` over the whole, which asks `process.env` about each name twice.
+  const names = Object.keys(source);
+  for (const name in Object.getPrototypeOf(source) as object | null) {
+    if (!Object.hasOwn(source, name) && holds(source, name)) names.push(name);
+  }
+  return names;
 }
 
 function toStdio(stdio: unknown): StdioEntry[] {

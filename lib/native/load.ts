@@ -11,8 +11,6 @@ export interface Binaries<Addon> {
   readonly keeperPath: string;
 }
 
-const ADDON_NAME = /^spawn-in-job\b.*\.node$/;
-const OWN_PATH = /[\\/]dist[\\/]parts[\\/]core\.js$/;
 const KEEPER_NAME = process.platform === 'win32' ? 'job-keeper.exe' : 'job-keeper';
 
 let loaded: Binaries<unknown> | string | undefined;
@@ -59,22 +57,41 @@ function findAddons(): string[] {
   }
   const root = packageRoot();
   if (root === undefined) throw new Error('this code is bundled, and SPAWN_IN_JOB_BINARIES is not set');
+  const shipped = join(root, 'prebuilds', `${process.platform}-${process.arch}`);
+  // node-gyp-build would choose the same, and takes a tenth of a program's first job to do so.
+  const found = isPlainInstall(root) && existsSync(shipped) ? addonsIn(shipped) : askGypBuild(root);
+  // The OS cannot run a file inside an Electron archive; packagers put such files in this twin folder.
+  return found.map((path) =>
+    path.includes('.asar') ? path.replace(/\.asar(?=[\\/])/, '.asar.unpacked') : path,
+  );
+}
+
+/** Nothing was built here, and nothing asks for another folder or for musl. */
+function isPlainInstall(root: string): boolean {
+  const { LIBC, SPAWN_IN_JOB_PREBUILD } = process.env;
+  return (
+    !LIBC && !SPAWN_IN_JOB_PREBUILD && !existsSync(join(root, 'build')) && !existsSync('/etc/alpine-release')
+  );
+}
+
+function askGypBuild(root: string): string[] {
   const prebuilds = require('node-gyp-build/node-gyp-build.js') as { resolve(root: string): string };
   const likeliest = prebuilds.resolve(root);
-  // The OS cannot run a file inside an Electron archive; packagers put such files in this twin folder.
-  return [...new Set([likeliest, ...addonsIn(dirname(likeliest))])]
-    .filter((path) => ADDON_NAME.test(basename(path)))
-    .map((path) => path.replace(/\.asar(?=[\\/])/, '.asar.unpacked'));
+  return [...new Set([likeliest, ...addonsIn(dirname(likeliest))])].filter((path) => isAddon(basename(path)));
+}
+
+function isAddon(name: string): boolean {
+  return name.startsWith('spawn-in-job') && name.endsWith('.node');
 }
 
 /** In a user's bundle this file is no longer itself, and two folders up is somebody else's package. */
 function packageRoot(): string | undefined {
-  if (typeof __filename !== 'string' || !OWN_PATH.test(__filename)) return undefined;
+  if (typeof __filename !== 'string' || !__filename.endsWith(join('/dist/parts/core.js'))) return undefined;
   return join(__filename, '..', '..', '..');
 }
 
 function addonsIn(folder: string): string[] {
-  const names = readdirSync(folder).filter((name) => ADDON_NAME.test(name));
+  const names = readdirSync(folder).filter(isAddon);
   return names.sort().map((name) => resolve(folder, name));
 }
 

@@ -36,6 +36,7 @@ export function encodeSpawn(
   trial?: number,
 ): string {
   const { file, cwd, uid, gid, terminal, stdio } = command;
+  const env = rootEnvironment(command);
   return encode('spawn', {
     ...planFields(plan),
     trial,
@@ -50,7 +51,7 @@ export function encodeSpawn(
     file,
     stdio: stdio.map((_, slot) => slotCode(command, slot)).join(''),
     arg: [command.argv0, ...command.args],
-    env: Object.entries(rootEnvironment(command)).map(([name, value]) => `${name}=${value}`),
+    env: Object.keys(env).map((name) => `${name}=${env[name]}`),
   });
 }
 
