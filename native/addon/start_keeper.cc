@@ -40,12 +40,16 @@ struct SpawnSettings {
 pid_t startKeeper(const std::string& path, const std::vector<int>& descriptors, bool responsible) {
   SpawnSettings settings;
   const int count = static_cast<int>(descriptors.size());
+  const auto isTarget = [&](int fd) {
+    return fd >= 0 && fd < count && (fd <= STDERR_FILENO || descriptors[static_cast<size_t>(fd)] >= 0);
+  };
   std::vector<Descriptor> copies;
   for (int target = 0; target < count; target++) {
     int source = descriptors[static_cast<size_t>(target)];
-    // A low source could be overwritten before its turn, or be its own target and so stay close-on-exec.
-    if (source >= 0 && source < count) {
-      source = fcntl(source, F_DUPFD_CLOEXEC, count);
+    // A source could be overwritten before its turn, or be its own target and so stay close-on-exec. Its copy
+    // stays low: Linux stalls a process with threads for some 15 ms when its descriptor table has to grow.
+    while (isTarget(source)) {
+      source = fcntl(source, F_DUPFD_CLOEXEC, 0);
       if (source < 0) return -errno;
       copies.emplace_back(source);
     }
