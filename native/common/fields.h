@@ -11,6 +11,7 @@ namespace job {
 class Fields {
  public:
   explicit Fields(std::string_view message) {
+    fields_.reserve(static_cast<size_t>(std::count(message.begin(), message.end(), '\0')));
     for (size_t end = 0; (end = message.find('\0')) != std::string_view::npos; message.remove_prefix(end + 1))
       fields_.push_back(message.substr(0, end));
     ok_ = message.empty();

@@ -20,8 +20,8 @@ std::optional<std::vector<ProcessInfo>> Membership::look() {
   auto table = os::readProcessesSince(keeperId_, responsibility_);
   if (!table) return std::nullopt;
   // This puts parents before their children.
-  std::stable_sort(table->begin(), table->end(), [](const ProcessInfo& a, const ProcessInfo& b) {
-    return std::tie(a.startTime, a.uniqueId) < std::tie(b.startTime, b.uniqueId);
+  std::sort(table->begin(), table->end(), [](const ProcessInfo& a, const ProcessInfo& b) {
+    return std::tie(a.startTime, a.uniqueId, a.pid) < std::tie(b.startTime, b.uniqueId, b.pid);
   });
   const auto isKnown = [this](const ProcessInfo& process) {
     const auto known = startTimes_.find(process.pid);

@@ -10,6 +10,18 @@ const LINUX_ADDON = ['-Wl,--gc-sections', '-Wl,-z,lazy'];
 // codesign adds a load command, and overwrites the code if the header has no room for it.
 const DARWIN = ['-Wl,-dead_strip', '-Wl,-headerpad,0x1000'];
 
+// A static keeper carries its own C library. It has one thread, and no stderr to which an abort could be explained.
+const SMALLEST = [
+  '-flto',
+  // zig reads a plain -Oz as -Os.
+  '-Xclang',
+  '-Oz',
+  '-fomit-frame-pointer',
+  '-fno-threadsafe-statics',
+  '-D_LIBCPP_VERBOSE_ABORT(...)=__builtin_abort()',
+  '-DLIBCXXABI_BAREMETAL',
+];
+
 /** Each run of prebuildify makes one addon, and perhaps the keeper. Under their names are their linker flags. */
 const RUNS = {
   linux: [
@@ -32,7 +44,8 @@ const RUNS = {
 function codeFlags(binary, platform) {
   // Windows walks the stack for its own exceptions, so there the tables stay.
   if (platform === 'win32') return ['-Os'];
-  return [...NO_UNWINDING, ...(binary === 'keeper' ? ['-Os'] : ['-O2', '-fPIC'])];
+  if (binary === 'addon') return [...NO_UNWINDING, '-O2', '-fPIC'];
+  return [...NO_UNWINDING, '-Os', ...(platform === 'linux' ? SMALLEST : [])];
 }
 
 function ownFlags(platform) {
