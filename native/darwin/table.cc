@@ -135,6 +135,8 @@ std::optional<ProcessInfo> readProcess(pid_t pid) {
   return describe(pid, uniqueIdsOf(pid), Responsibility::kLeftOut);
 }
 
+int64_t exactCpuMicros(pid_t pid) { return readProcess(pid).value_or(ProcessInfo{}).cpuMicros; }
+
 std::optional<std::vector<ProcessInfo>> readProcessTable() {
   return readProcessesSince(0, Responsibility::kLeftOut);
 }

@@ -14,6 +14,8 @@ namespace {
 constexpr int64_t kTrustPerCost = 30;
 // The peak may be too low by one part in this many.
 constexpr int64_t kPeakPrecision = 8;
+// A listing can miss a member, so even a tree at rest is read again.
+constexpr int64_t kLongestRest = 400 * kMicrosPerMs;
 
 int64_t cpuMicrosOf(int who) {
   rusage used{};
@@ -48,14 +50,26 @@ int64_t finishedCpuMicros(const std::vector<ProcessInfo>& members) {
   return micros;
 }
 
+// Whoever has not run has neither grown nor forked.
+bool Meter::isAtRest() const {
+  const auto hasNotRun = [](const std::pair<pid_t, int64_t>& seen) {
+    return seen.second > 0 && os::exactCpuMicros(seen.first) == seen.second;
+  };
+  return settled_ && now() - readAt_ < kLongestRest &&
+         std::all_of(cpuTimes_.begin(), cpuTimes_.end(), hasNotRun);
+}
+
 ending::Event Meter::sample(Tree& tree) {
+  if (isAtRest()) return last_;
   const int64_t before = cpuMicrosOf(RUSAGE_SELF);
   const std::vector<ProcessInfo> members = tree.members();
   int64_t cpuMicros = finishedCpuMicros(members);
   int64_t running = 0;
   int64_t sum = 0;
   int64_t largest = 0;
+  const auto timesBefore = std::exchange(cpuTimes_, {});
   for (const ProcessInfo& member : members) {
+    cpuTimes_.emplace_back(member.pid, member.state == 'R' ? 0 : member.cpuMicros);
     if (!member.runs()) continue;
     running++;
     cpuMicros += member.cpuMicros;
@@ -64,12 +78,13 @@ ending::Event Meter::sample(Tree& tree) {
     largest = std::max(largest, held);
   }
   cpuMicros = std::max(cpuMicros, tally_.add(members));
+  settled_ = !members.empty() && cpuTimes_ == timesBefore;
+  readAt_ = now();
 
-  ending::Event sampled{ending::Event::Type::kSampled};
-  sampled.costMs = static_cast<double>(cpuMicrosOf(RUSAGE_SELF) - before) / kMicrosPerMs;
-  sampled.used = {static_cast<double>(memoryOf(members, sum, largest)), static_cast<double>(running),
-                  static_cast<double>(cpuMicros) / kMicrosPerMs};
-  return sampled;
+  last_.costMs = static_cast<double>(cpuMicrosOf(RUSAGE_SELF) - before) / kMicrosPerMs;
+  last_.used = {static_cast<double>(memoryOf(members, sum, largest)), static_cast<double>(running),
+                static_cast<double>(cpuMicros) / kMicrosPerMs};
+  return last_;
 }
 
 // The truth lies between the largest member and the sum. It is measured only where the difference matters.

@@ -24,6 +24,8 @@ std::vector<pid_t> threadsOf(pid_t pid, const std::string& tasks) {
   return listNumbers(tasks.c_str()).value_or(std::vector<pid_t>{});
 }
 
+}  // namespace
+
 // /proc counts in ticks of 10 ms, in which light work does not show.
 int64_t exactCpuMicros(pid_t pid) {
   clockid_t clock = 0;
@@ -31,8 +33,6 @@ int64_t exactCpuMicros(pid_t pid) {
   if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0) return 0;
   return used.tv_sec * kMicrosPerSecond + used.tv_nsec / 1000;
 }
-
-}  // namespace
 
 bool canSeeProcesses() {
   const auto status = readFile("/proc/self/status", Length::kAny);

@@ -31,6 +31,8 @@ void continueOnParentDeath();
 bool canSeeProcesses();
 std::optional<ProcessInfo> readProcess(pid_t pid);
 std::optional<std::vector<ProcessInfo>> readProcessTable();
+// Its own CPU time, in which any work shows. 0 if it has gone, or the system does not say.
+int64_t exactCpuMicros(pid_t pid);
 // Whether it sleeps in a write to a full pipe or socket. False where the system does not say.
 bool isWaitingToWrite(pid_t pid);
 // Whether `listChildren` works. It costs the same however many processes the system has.
