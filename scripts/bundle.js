@@ -11,7 +11,9 @@ const DIST = path.join(__dirname, '..', 'dist');
 
 /** The first that matches names a module's part. Otherwise a front is a part, and all below the fronts is `core`. */
 const PARTS = [
-  ['windows', /^(backends\/(job-object|hosted\/taskkill)|child\/windows)\//],
+  ['job-object', /^backends\/job-object\//],
+  ['taskkill', /^backends\/hosted\/taskkill\//],
+  ['windows-commands', /^child\/windows\//],
   ['cgroup', /^backends\/keeper\/cgroup\//],
   ['hosted', /^backends\/hosted\/|^child\/plain-spawn$/],
   ['hook-files', /^hooks\/(config|dispatch|formats)\//],
