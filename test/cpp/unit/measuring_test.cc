@@ -84,9 +84,10 @@ TEST("a member's time stays counted, and once, whether it goes, comes back or pa
 TEST("a tree at rest is listed again as soon as a member has run, and after a while anyway") {
   OneChild tree;
   Meter meter(1e9);
+  bool countsOne = true;
   const auto isListed = [&] {
     const int before = tree.listings;
-    CHECK(amountOf(ending::Limit::kProcesses, meter.sample(tree).used) == 1);
+    countsOne &= amountOf(ending::Limit::kProcesses, meter.sample(tree).used) == 1;
     return tree.listings > before;
   };
   const auto comesToRest = [&] {
@@ -100,5 +101,5 @@ TEST("a tree at rest is listed again as soon as a member has run, and after a wh
   tree.work();
   CHECK(isListed() && isListed() && comesToRest());
   usleep(450 * kMicrosPerMs);
-  CHECK(isListed());
+  CHECK(isListed() && countsOne);
 }
