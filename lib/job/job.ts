@@ -1,28 +1,16 @@
 import type { ChildProcess } from 'node:child_process';
-import type {
-  Amendment,
-  Launch,
-  Notify,
-  Order,
-  Outcome,
-  Plan,
-  Tree,
-  TreeEvent,
-  TreeSummary,
-} from '../backends/backend';
+import type { Amendment, Launch, Notify, Order, Plan, Tree } from '../backends/backend';
 import { usageOf } from '../facts';
-import { afterListenersLeave } from '../host-cleanup';
-import { PIPE_CLOSE_MS, cutOffLostWriters, drainPipes } from '../child/drain';
-import { whenClosed, whenFailed } from '../child/lifecycle';
-import { observe } from '../child/observe';
+import { whenFailed } from '../child/lifecycle';
 import { PtyStream } from '../child/pty';
-import { abortError, exitUnseen, invalid } from '../errors';
-import { now, settlesWithin } from '../timer';
+import { abortError, invalid } from '../errors';
+import { now } from '../timer';
 import { flag, milliseconds, signalName } from '../validate';
 import { readOptions } from '../read-options';
+import { closedWithChild, closedWithPipes } from './closed';
 import { publish } from './diagnostics';
 import { membersWithArgv, portsOf } from './inspect';
-import { rememberUnread } from './streams';
+import { JobRecord } from './record';
 import type {
   Job,
   JobReport,
@@ -42,7 +30,7 @@ const LONGEST_BLOCK_MS = 60_000;
 
 function ignore(): void {}
 
-/** The `Job` that users hold. It passes their orders to the owner of the ending, and records what that tells. */
+/** The `Job` that users hold. It passes their orders and questions to the owner of the ending. */
 export class JobHandle implements Job {
   child: ChildProcess;
   readonly pid: number | undefined;
@@ -51,51 +39,31 @@ export class JobHandle implements Job {
   readonly exited: Promise<RootExit>;
   readonly ended: Promise<JobReport>;
   closed: Promise<JobReport>;
-  readonly #startedAt = now();
   readonly #tree: Tree | undefined;
   readonly #plan: Plan;
-  #resolveExited!: (exit: RootExit) => void;
-  #resolveEnded!: (report: JobReport) => void;
-  #forgetAbort: (() => void) | undefined;
-  #exit: RootExit | undefined;
-  #reason: JobReport['reason'] | undefined;
-  #exceeded: JobReport['exceeded'];
-  #overrun: JobReport['overrun'];
-  #escalated = false;
-  #report: JobReport | undefined;
+  readonly #record: JobRecord;
   #referenced = true;
 
   /** `start` spawns the root, or adopts one that already runs. */
   constructor(mechanism: Mechanism, plan: Plan, start: (notify: Notify) => Launch, signal?: AbortSignal) {
-    const { child, tree } = start((event) => this.#record(event));
+    const record = (this.#record = new JobRecord(this, plan));
+    const { child, tree } = start((event) => record.hear(event));
     this.child = child;
     this.pid = child.pid;
     this.mechanism = mechanism;
     if (child.stdout instanceof PtyStream) this.pty = child.stdout;
     this.#tree = tree;
     this.#plan = plan;
-    this.exited = new Promise((resolve) => (this.#resolveExited = resolve));
-    this.ended = new Promise((resolve) => (this.#resolveEnded = resolve));
-    this.closed = new Promise((resolve) => {
-      whenClosed(child, () => {
-        resolve(this.ended);
-        this.#liveTree()?.order({ type: 'output-closed' });
-      });
-      void this.ended.then(async (report) => {
-        if (report.cleanup === 'observed') return cutOffLostWriters(child, this.closed);
-        if (report.cleanup !== 'unconfirmed') return;
-        // Survivors can hold the pipes open for ever.
-        await drainPipes(child);
-        // 'close' follows them, unless the root itself or a holder of the ipc channel is among those.
-        await settlesWithin(this.closed, PIPE_CLOSE_MS);
-        resolve(report);
-      });
-    });
+    this.exited = record.exited;
+    this.ended = record.ended;
+    this.closed = closedWithPipes(child, this.ended, () =>
+      this.#liveTree()?.order({ type: 'output-closed' }),
+    );
     child.on('error', ignore);
     child.stdin?.on('error', ignore);
 
     if (!tree) {
-      whenFailed(child, (error) => this.#neverStarted(error));
+      whenFailed(child, (error) => record.neverStarted(error));
       return;
     }
     if (signal) this.#stopOnAbort(signal);
@@ -149,7 +117,7 @@ export class JobHandle implements Job {
 
   /** For fronts: stops the job because it has passed a limit that they keep. */
   endFor(exceeded: NonNullable<JobReport['exceeded']>): void {
-    this.#exceeded ??= exceeded;
+    this.#record.exceeded ??= exceeded;
     this.#stop('limit');
   }
 
@@ -162,7 +130,7 @@ export class JobHandle implements Job {
   blockUntil(what: 'exit' | 'end', deadline: number): boolean {
     for (;;) {
       const tree = this.#liveTree();
-      if (what === 'exit' ? this.#exit : this.#report) return true;
+      if (what === 'exit' ? this.#record.exit : this.#record.report) return true;
       if (!tree?.awaitNews || now() >= deadline) return false;
       tree.awaitNews(Math.min(deadline - now(), LONGEST_BLOCK_MS));
     }
@@ -170,19 +138,14 @@ export class JobHandle implements Job {
 
   /** For fronts whose caller has a `ChildProcess` of its own for the root, with the pipes. */
   presentAs(child: ChildProcess): void {
-    const childClosed = new Promise<void>((resolve) => observe(child, 'close', () => resolve()));
     this.child = child;
-    this.closed = this.ended.then(async (report) => {
-      // Survivors can hold the pipes open for ever, and those stay as Node would leave them.
-      await (report.cleanup === 'unconfirmed' ? settlesWithin(childClosed, PIPE_CLOSE_MS) : childClosed);
-      return report;
-    });
+    this.closed = closedWithChild(child, this.ended);
   }
 
   /** For fronts: as `ref` and `unref`, but the pipes stay as they are. */
   holdEventLoop(held: boolean): void {
     this.#referenced = held;
-    if (!this.#report) this.#tree?.setReferenced(held);
+    if (!this.#record.report) this.#tree?.setReferenced(held);
   }
 
   isAlive(): boolean {
@@ -206,7 +169,7 @@ export class JobHandle implements Job {
   }
 
   usage(): Usage {
-    return this.#liveTree()?.usage() ?? this.#report?.usage ?? usageOf([]);
+    return this.#liveTree()?.usage() ?? this.#record.report?.usage ?? usageOf([]);
   }
 
   ref(): void {
@@ -226,8 +189,8 @@ export class JobHandle implements Job {
   }
 
   #liveTree(): Tree | undefined {
-    if (!this.#report) this.#tree?.catchUp();
-    return this.#report ? undefined : this.#tree;
+    if (!this.#record.report) this.#tree?.catchUp();
+    return this.#record.report ? undefined : this.#tree;
   }
 
   #stop(reason: JobReport['reason']): void {
@@ -237,7 +200,7 @@ export class JobHandle implements Job {
   #endBy(order: Order): Promise<JobReport> {
     this.#liveTree()?.order(order);
     // A pending promise does not hold the event loop, and the caller is waiting for this one.
-    if (!this.#referenced && !this.#report) this.ref();
+    if (!this.#referenced && !this.#record.report) this.ref();
     return this.ended;
   }
 
@@ -252,66 +215,9 @@ export class JobHandle implements Job {
   #stopOnAbort(signal: AbortSignal): void {
     const abort = (): void => {
       this.#stop('abort');
-      if (!this.#exit) this.child.emit('error', abortError(signal));
+      if (!this.#record.exit) this.child.emit('error', abortError(signal));
     };
     signal.addEventListener('abort', abort, { once: true });
-    this.#forgetAbort = () => signal.removeEventListener('abort', abort);
-  }
-
-  #record(event: TreeEvent): void {
-    switch (event.type) {
-      case 'root-exit':
-        rememberUnread(this);
-        return this.#resolveExited((this.#exit = event.exit));
-      case 'stop':
-      case 'kill': {
-        const reason = (this.#reason = event.reason);
-        if (event.overrun) {
-          this.#exceeded = event.overrun.limit;
-          this.#overrun = { limit: this.#plan[event.overrun.limit] ?? 0, used: event.overrun.used };
-        }
-        return publish.stop({
-          job: this,
-          reason,
-          signal: event.type === 'kill' ? 'SIGKILL' : this.#plan.stopSignal,
-        });
-      }
-      case 'escalation':
-        this.#escalated = true;
-        return publish.escalate({ job: this });
-      case 'end':
-        return this.#end(event);
-    }
-  }
-
-  #neverStarted(error: NodeJS.ErrnoException): void {
-    this.#exit = { exitCode: null, signalCode: null, error };
-    this.#reason = error.code === 'ABORT_ERR' ? 'abort' : 'spawn-error';
-    this.#end({ outcome: 'gone', survivors: [], leftovers: [], usage: { ...usageOf([]), complete: true } });
-  }
-
-  #end(last: Outcome & TreeSummary): void {
-    const { outcome, survivors, leftovers, usage } = last;
-    const proves = this.mechanism === 'subreaper' || this.mechanism === 'job-object';
-    const gone = proves && outcome === 'gone' ? 'proven' : 'observed';
-    this.#exit ??= { exitCode: null, signalCode: null, error: exitUnseen() };
-    const report: JobReport = {
-      ...this.#exit,
-      reason: this.#reason ?? (outcome === 'keeper-lost' || outcome === 'rescued' ? 'keeper-lost' : 'exit'),
-      cleanup: 'because' in last ? 'unconfirmed' : outcome === 'released' ? outcome : gone,
-      ...('because' in last && { unconfirmedBecause: last.because }),
-      ...(this.#reason === 'limit' && { exceeded: this.#exceeded }),
-      ...(this.#overrun && { overrun: this.#overrun }),
-      escalated: this.#escalated,
-      survivors,
-      leftovers,
-      usage,
-      durationMs: now() - this.#startedAt,
-    };
-    this.#report = report;
-    this.#resolveExited(this.#exit);
-    this.#forgetAbort?.();
-    afterListenersLeave(() => this.#resolveEnded(report));
-    publish.end({ job: this, report });
+    this.#record.onEnd = () => signal.removeEventListener('abort', abort);
   }
 }
