@@ -137,11 +137,7 @@ std::optional<ProcessInfo> readProcess(pid_t pid) {
 
 int64_t exactCpuMicros(pid_t pid) { return readProcess(pid).value_or(ProcessInfo{}).cpuMicros; }
 
-std::optional<std::vector<ProcessInfo>> readProcessTable() {
-  return readProcessesSince(0, Responsibility::kLeftOut);
-}
-
-std::optional<std::vector<ProcessInfo>> readProcessesSince(uint64_t uniqueId, Responsibility responsibility) {
+std::optional<std::vector<ProcessInfo>> readProcessTable(uint64_t since, Responsibility responsibility) {
   if (!canSeeProcesses()) return std::nullopt;
   std::vector<ProcessInfo> table;
   std::unordered_set<pid_t> settled;
@@ -154,7 +150,7 @@ std::optional<std::vector<ProcessInfo>> readProcessesSince(uint64_t uniqueId, Re
     forEachPid([&](pid_t pid) {
       if (settled.count(pid) > 0) return;
       const UniqueIds ids = uniqueIdsOf(pid);
-      const bool isOlder = ids.own != 0 && ids.own < uniqueId;
+      const bool isOlder = ids.own != 0 && ids.own < since;
       auto process = isOlder ? std::nullopt : describe(pid, ids, responsibility);
       // One that is missed may only be in the middle of its birth, and is tried again.
       if (isOlder || process) settled.insert(pid);

@@ -97,7 +97,9 @@ void GroupTree::stop(int signal) {
   const auto isStopped = [](const ProcessInfo& member) { return member.state == 'T'; };
   if (std::any_of(own.begin(), own.end(), isStopped)) send(own, {SIGCONT}, nested);
   send(own, {signal, true}, nested);
-  if (rootExited_) lookSoon();
+  if (!rootExited_) return;
+  lookingSince_ = now();
+  lookLater();
 }
 
 void GroupTree::broadcast(int signal) {
@@ -108,19 +110,11 @@ void GroupTree::broadcast(int signal) {
 
 void GroupTree::kill() {
   send(members(), {SIGKILL});
-  if (std::exchange(killing_, true)) {
-    lookLater();
-  } else {
-    lookSoon();
-  }
+  if (!std::exchange(killing_, true)) lookingSince_ = now();
+  lookLater();
 }
 
 std::vector<ProcessInfo> GroupTree::members() { return snapshot().value_or(Members{}); }
-
-void GroupTree::lookSoon() {
-  lookingSince_ = now();
-  lookLater();
-}
 
 void GroupTree::lookLater() {
   nextLook_ = now() + std::clamp((now() - lookingSince_) / 2, kMicrosPerMs, kLongestBetweenLooks);

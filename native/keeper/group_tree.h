@@ -27,7 +27,6 @@ class GroupTree final : public Tree {
   std::optional<Members> snapshot();
   // By whole groups, except those that hold one of `spared`.
   void send(const Members& members, Signal signal, const Members& spared = {}) const;
-  void lookSoon();
   void lookLater();
 
   const pid_t root_;

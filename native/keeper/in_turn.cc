@@ -1,7 +1,5 @@
 #include "in_turn.h"
 
-#include <unordered_set>
-
 namespace job {
 
 void InTurn::ask(Tree& tree, int signal, bool all) {
@@ -11,10 +9,7 @@ void InTurn::ask(Tree& tree, int signal, bool all) {
   blind_ = members.empty() && asked_.empty();
   if (blind_) return tree.stop(signal);
 
-  std::unordered_set<pid_t> running;
-  for (const ProcessInfo& member : members) {
-    if (member.runs()) running.insert(member.pid);
-  }
+  const auto running = ofRunning(members, &ProcessInfo::pid);
   for (const ProcessInfo& keeper : takeNestedJobs(members).keepers) members.push_back(keeper);
   for (const ProcessInfo& member : members) {
     if (!member.runs() || (!all && running.count(member.ppid) > 0)) continue;

@@ -36,14 +36,6 @@ std::vector<ProcessInfo> stillRunning(const std::vector<ProcessInfo>& members) {
   return running;
 }
 
-std::unordered_set<pid_t> parentsOf(const std::vector<ProcessInfo>& members) {
-  std::unordered_set<pid_t> parents;
-  for (const ProcessInfo& member : members) {
-    if (member.runs()) parents.insert(member.ppid);
-  }
-  return parents;
-}
-
 }  // namespace
 
 void PtyStop::begin() {
@@ -98,9 +90,9 @@ void PtyStop::look() {
 // A shell that is still starting may look like one only later.
 void PtyStop::hangUpOnIdleShells() {
   const std::vector<ProcessInfo> running = stillRunning(std::exchange(asked_, {}));
-  const std::unordered_set<pid_t> waiting = shellsWait_ ? parentsOf(running) : std::unordered_set<pid_t>{};
+  const auto parents = ofRunning(running, &ProcessInfo::ppid);
   for (const ProcessInfo& member : running) {
-    if (waiting.count(member.pid) > 0 || !isInteractiveShell(member)) {
+    if ((shellsWait_ && parents.count(member.pid) > 0) || !isInteractiveShell(member)) {
       asked_.push_back(member);
       continue;
     }
@@ -120,10 +112,7 @@ void PtyStop::askAgain() {
 
 void PtyStop::followUp() {
   const std::vector<ProcessInfo> members = tree_.members();
-  std::unordered_set<pid_t> running;
-  for (const ProcessInfo& member : members) {
-    if (member.runs()) running.insert(member.pid);
-  }
+  const auto running = ofRunning(members, &ProcessInfo::pid);
   // A job that a shell started after the request, as in a loop, and then left behind.
   for (const ProcessInfo& member : members) {
     if (member.sid == root_ && askedGroups_.count(member.pgid) == 0 && running.count(member.ppid) == 0)
@@ -131,7 +120,7 @@ void PtyStop::followUp() {
   }
   if (now() < *hungUpAt_ + kRepeatAfter) return;
   // Bash sleeps on at its prompt if the signal comes just before it does.
-  const std::unordered_set<pid_t> busy = parentsOf(members);
+  const auto busy = ofRunning(members, &ProcessInfo::ppid);
   for (const ProcessInfo& shell : shells_) {
     if (busy.count(shell.pid) == 0) signalIfSame(shell.pid, shell.startTime, kHangUp);
   }

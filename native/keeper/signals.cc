@@ -4,6 +4,7 @@
 
 #include <array>
 #include <csignal>
+#include <utility>
 
 namespace job {
 namespace {
@@ -71,9 +72,7 @@ bool sleepUntil(Instant deadline, int fd, bool toWrite, int alarm) {
 bool takeEndingSignal(bool evenIfPending) {
   // `pselect` delivers no signal when a descriptor is ready.
   if (evenIfPending) takePendingSignals();
-  const bool came = endingSignalCame != 0;
-  endingSignalCame = 0;
-  return came;
+  return std::exchange(endingSignalCame, 0) != 0;
 }
 
 }  // namespace job

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <unordered_set>
 #include <vector>
 
 #include "../posix/clock.h"
@@ -8,6 +9,15 @@
 #include "nested.h"
 
 namespace job {
+
+// The pids of those that run, or another of their ids.
+inline std::unordered_set<pid_t> ofRunning(const std::vector<ProcessInfo>& members, int ProcessInfo::*id) {
+  std::unordered_set<pid_t> ids;
+  for (const ProcessInfo& member : members) {
+    if (member.runs()) ids.insert(member.*id);
+  }
+  return ids;
+}
 
 // The processes of the keeper's job.
 class Tree {

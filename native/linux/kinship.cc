@@ -4,11 +4,6 @@ namespace job::os {
 
 uint64_t uniqueIdOf(pid_t /*pid*/) { return 0; }
 
-std::optional<std::vector<ProcessInfo>> readProcessesSince(uint64_t /*uniqueId*/,
-                                                           Responsibility /*responsibility*/) {
-  return readProcessTable();
-}
-
 Descriptor openForkWatch() { return {}; }
 
 void watchForks(int /*watch*/, pid_t /*pid*/) {}

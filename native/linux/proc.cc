@@ -51,7 +51,7 @@ std::optional<ProcessInfo> readProcess(pid_t pid) {
   return process;
 }
 
-std::optional<std::vector<ProcessInfo>> readProcessTable() {
+std::optional<std::vector<ProcessInfo>> readProcessTable(uint64_t /*since*/, Responsibility /*unused*/) {
   if (!canSeeProcesses()) return std::nullopt;
   std::vector<ProcessInfo> table;
   std::unordered_set<pid_t> listed;

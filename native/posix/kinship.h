@@ -8,11 +8,6 @@ namespace job::os {
 // 0 if there is none to be had.
 uint64_t uniqueIdOf(pid_t pid);
 
-enum class Responsibility { kLeftOut, kRead };
-
-// The process table. It may leave out whoever is older than the process with this unique id.
-std::optional<std::vector<ProcessInfo>> readProcessesSince(uint64_t uniqueId, Responsibility responsibility);
-
 // A descriptor that turns readable when a process that is watched has forked.
 Descriptor openForkWatch();
 void watchForks(int watch, pid_t pid);

@@ -17,7 +17,7 @@ bool Membership::isKin(const ProcessInfo& process) const {
 }
 
 std::optional<std::vector<ProcessInfo>> Membership::look() {
-  auto table = os::readProcessesSince(keeperId_, responsibility_);
+  auto table = os::readProcessTable(keeperId_, responsibility_);
   if (!table) return std::nullopt;
   // This puts parents before their children.
   std::sort(table->begin(), table->end(), [](const ProcessInfo& a, const ProcessInfo& b) {

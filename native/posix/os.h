@@ -30,7 +30,10 @@ void continueOnParentDeath();
 // False where the table is hidden, or shows another pid namespace.
 bool canSeeProcesses();
 std::optional<ProcessInfo> readProcess(pid_t pid);
-std::optional<std::vector<ProcessInfo>> readProcessTable();
+enum class Responsibility { kLeftOut, kRead };
+// It may leave out whoever is older than the process whose unique id is `since`.
+std::optional<std::vector<ProcessInfo>> readProcessTable(uint64_t since = 0,
+                                                         Responsibility responsibility = {});
 // Its own CPU time, in which any work shows. 0 if it has gone, or the system does not say.
 int64_t exactCpuMicros(pid_t pid);
 // Whether it sleeps in a write to a full pipe or socket. False where the system does not say.
