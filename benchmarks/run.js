@@ -7,7 +7,6 @@ const { loadBinaries } = require('../dist/native/load');
 const { drawChart } = require('./chart');
 const { progress } = require('./measure');
 const { formatReport } = require('./report');
-const { execaUrl } = require('./tools');
 
 const ROOT = path.join(__dirname, '..');
 const SUITES = Object.assign(
@@ -57,7 +56,6 @@ async function main() {
   if (values.docs && (values.quick || positionals.length > 0))
     throw new Error('--docs needs the whole, full run');
   if (process.platform !== 'linux') throw new Error('These benchmarks need Linux');
-  if (!execaUrl()) console.error('execa 10 needs Node 22 or later, and is left out.');
 
   const settings = { scale: (rounds) => (values.quick ? Math.ceil(rounds / 5) : rounds) };
   const results = { machine: describeMachine(), tables: [], targets: [] };

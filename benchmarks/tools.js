@@ -13,10 +13,15 @@ const PEERS = path.join(__dirname, 'peers');
 const STDIO = ['ignore', 'pipe', 'ignore'];
 const OURS = 'spawn-in-job';
 
+// Reading extra certificates can triple a Node's start, which hides what a library adds to it. Only npm keeps them.
+const USERS_ENV = { ...process.env };
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 function peerPath(name) {
   if (!fs.existsSync(path.join(PEERS, 'node_modules', name))) {
     execFileSync('npm', ['ci', '--ignore-scripts', '--loglevel=error'], {
       cwd: PEERS,
+      env: USERS_ENV,
       stdio: ['ignore', 2, 2],
     });
   }
@@ -27,9 +32,9 @@ const peerUrl = (name) => pathToFileURL(peerPath(name)).href;
 
 const nodePtyFolder = () => builtNodePty(path.dirname(peerPath('node-pty/package.json')));
 
-/** execa 10 needs Node 22. */
 function execaUrl() {
-  return Number.parseInt(process.versions.node) >= 22 ? peerUrl('execa') : undefined;
+  peerPath('execa');
+  return pathToFileURL(path.join(PEERS, 'execa.mjs')).href;
 }
 
 const inJob = (mechanism) => (file, args, env) => {
@@ -60,7 +65,6 @@ async function loadTools() {
     child_process: plain((child, signal) => child.kill(signal)),
     'tree-kill': plain((child, signal) => treeKill(child.pid, signal)),
   };
-  if (!execaUrl()) return tools;
   const { execa } = await import(execaUrl());
   tools.execa = (file, args, env) => {
     const subprocess = execa(file, args, {

@@ -28,12 +28,12 @@ async function spawnsInHost({ megabytes, rounds, kind, peers }) {
   const pair = await race(contestants, rounds);
   if (sink) sink.kill();
   if (kind !== 'pipes') return pair;
-  const [tiny, nano, execa] = await Promise.all(peers.map(async (url) => url && import(url)));
+  const [tiny, nano, execa] = await Promise.all(peers.map((url) => import(url)));
   const others = {
     'process-group': () => spawnInJob('/bin/true', { mechanism: 'process-group' }).closed,
     tinyexec: () => tiny.x('/bin/true'),
     'nano-spawn': () => nano.default('/bin/true'),
-    ...(execa && { execa: () => execa.execa('/bin/true', { killDescendants: true }) }),
+    execa: () => execa.execa('/bin/true', { killDescendants: true }),
   };
   return { ...pair, ...(await race(others, Math.ceil(rounds / 5))) };
 }

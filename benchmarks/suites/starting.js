@@ -37,7 +37,7 @@ async function starting({ scale }) {
     child_process: by('child_process'),
     tinyexec: by('tinyexec', peerUrl('tinyexec')),
     'nano-spawn': by('nano-spawn', peerUrl('nano-spawn')),
-    ...(execaUrl() && { execa: by('execa', execaUrl()) }),
+    execa: by('execa', execaUrl()),
   };
   const first = await interleave('the first command', contestants, scale(40));
   const programs = {
