@@ -17,6 +17,7 @@ const PARTS = [
   ['cgroup', /^backends\/keeper\/cgroup\//],
   ['hosted', /^backends\/hosted\/|^child\/plain-spawn$/],
   ['hook-files', /^hooks\/(config|dispatch|formats)\//],
+  ['waiting', /^job\/(wait|wait-\w+|search|inspect)$/],
   ['login-path', /^hooks\/login-path$/],
   ['servers', /^job\/stdio-server$|^child\/(exit-error|layered-environment|message-lines)$/],
   ['acp', /^job\/attach$/],

@@ -9,7 +9,6 @@ import { flag, milliseconds, signalName } from '../validate';
 import { readOptions } from '../read-options';
 import { closedWithChild, closedWithPipes } from './closed';
 import { publish } from './diagnostics';
-import { membersWithArgv, portsOf } from './inspect';
 import { JobRecord } from './record';
 import type {
   Job,
@@ -22,13 +21,16 @@ import type {
   Usage,
   WaitOptions,
 } from './types';
-import { waitFor } from './wait';
 
 const KILL: Order = { type: 'kill', reason: 'kill' };
 const KILL_SYNC_MS = 250;
 const LONGEST_BLOCK_MS = 60_000;
 
 function ignore(): void {}
+
+// Few jobs need these, so the first job of a process does not wait for them to load.
+const inspecting = () => require('./inspect') as typeof import('./inspect');
+const waiting = () => require('./wait') as typeof import('./wait');
 
 /** The `Job` that users hold. It passes their orders and questions to the owner of the ending. */
 export class JobHandle implements Job {
@@ -154,18 +156,18 @@ export class JobHandle implements Job {
 
   members(options?: { argv?: boolean | undefined }): Member[] {
     const { argv } = readOptions('options', options ?? {}, { known: ['argv'] });
-    if (flag('argv', argv ?? false)) return membersWithArgv(this);
+    if (flag('argv', argv ?? false)) return inspecting().membersWithArgv(this);
     return this.#liveTree()?.members() ?? [];
   }
 
   ports(): Port[] {
-    return portsOf(this);
+    return inspecting().portsOf(this);
   }
 
   waitFor(what: { output: string | RegExp }, options?: WaitOptions): Promise<RegExpMatchArray>;
   waitFor(what: { port: number | 'any' }, options?: WaitOptions): Promise<number>;
   waitFor(what: object, options?: WaitOptions): Promise<RegExpMatchArray | number> {
-    return waitFor(this, what, options);
+    return waiting().waitFor(this, what, options);
   }
 
   usage(): Usage {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_set>
+#include <set>
 #include <vector>
 
 #include "lineage.h"
@@ -34,7 +34,7 @@ class Descendants {
   Lineage lineage_;
   Nested nested_;
   std::vector<Node> nodes_;
-  std::unordered_set<pid_t> seen_;
+  std::set<pid_t> seen_;
 };
 
 }  // namespace job

@@ -17,7 +17,7 @@ bool ForkWatch::takeDue() {
 
 void ForkWatch::follow(const std::vector<ProcessInfo>& members, int64_t costMicros) {
   if (!works()) return;
-  std::unordered_set<uint64_t> watched;
+  std::set<uint64_t> watched;
   for (const ProcessInfo& member : members) {
     if (!member.runs() || !watched.insert(member.uniqueId).second || watched_.count(member.uniqueId) > 0)
       continue;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_set>
+#include <set>
 
 #include "../posix/clock.h"
 #include "../posix/kinship.h"
@@ -23,7 +23,7 @@ class ForkWatch {
 
  private:
   Descriptor watch_ = os::openForkWatch();
-  std::unordered_set<uint64_t> watched_;
+  std::set<uint64_t> watched_;
   bool due_ = works();
   Instant restsUntil_ = 0;
 };

@@ -59,11 +59,11 @@ std::optional<GroupTree::Members> GroupTree::snapshot() {
 }
 
 void GroupTree::send(const Members& members, Signal signal, const Members& spared) const {
-  std::unordered_set<pid_t> shared;
+  std::set<pid_t> shared;
   for (const ProcessInfo& process : spared) shared.insert(process.pgid);
   const bool toRootGroup = rootLeadsGroup_ && shared.count(root_) == 0;
 
-  std::unordered_set<pid_t> reached;
+  std::set<pid_t> reached;
   const auto isCovered = [&](pid_t group) {
     return reached.count(group) > 0 || (toRootGroup && group == root_);
   };

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 #include "../posix/signalling.h"
@@ -34,9 +34,9 @@ class Lineage {
 
   pid_t self_;
   Source source_;
-  std::unordered_map<pid_t, std::vector<pid_t>> childrenInTable_;
+  std::map<pid_t, std::vector<pid_t>> childrenInTable_;
   // The start time of each process that has been proven.
-  std::unordered_map<pid_t, int64_t> proven_;
+  std::map<pid_t, int64_t> proven_;
 };
 
 }  // namespace job

@@ -2,7 +2,7 @@
 
 #include <sys/resource.h>
 
-#include <unordered_map>
+#include <map>
 
 #include "../posix/memory.h"
 
@@ -26,7 +26,7 @@ int64_t cpuMicrosOf(int who) {
 
 // With each shared page counted once.
 int64_t measure(const std::vector<ProcessInfo>& members) {
-  std::unordered_map<pid_t, const ProcessInfo*> byPid;
+  std::map<pid_t, const ProcessInfo*> byPid;
   for (const ProcessInfo& member : members) byPid[member.pid] = &member;
   std::vector<std::pair<const ProcessInfo*, int64_t>> shares;
   for (const ProcessInfo& member : members) {

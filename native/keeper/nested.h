@@ -1,7 +1,7 @@
 // Jobs inside this one. Their members get the stop request from their own keeper, which takes TERM for it.
 #pragma once
 
-#include <unordered_set>
+#include <set>
 
 #include "../posix/os.h"
 
@@ -19,7 +19,7 @@ struct NestedJobs {
 inline NestedJobs takeNestedJobs(std::vector<ProcessInfo>& members) {
   NestedJobs nested;
   std::vector<ProcessInfo> others;
-  std::unordered_set<pid_t> pids;
+  std::set<pid_t> pids;
   for (const ProcessInfo& member : members) {
     const bool kept = pids.count(member.ppid) > 0 || pids.count(member.sid) > 0;
     if (!kept && isKeeper(member)) nested.keepers.push_back(member);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_set>
+#include <set>
 
 #include "in_turn.h"
 #include "tree.h"
@@ -35,7 +35,7 @@ class PtyStop {
   // Those that ran when the stop began, and still did at the last look. What they start later holds nobody
   // up.
   std::vector<ProcessInfo> asked_;
-  std::unordered_set<pid_t> askedGroups_;
+  std::set<pid_t> askedGroups_;
   // Of those, the ones that ignored the request, and the ones in the root's session that handled it.
   std::vector<ProcessInfo> deaf_;
   std::vector<ProcessInfo> careful_;

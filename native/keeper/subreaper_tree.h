@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_set>
+#include <set>
 
 #include "tree.h"
 #include "witness.h"
@@ -33,9 +33,9 @@ class SubreaperTree final : public Tree {
   std::optional<pid_t> hostSession_;
   Witness& witness_;
   // Children that have been sent KILL and are not reaped yet.
-  std::unordered_set<pid_t> dying_;
+  std::set<pid_t> dying_;
   // Groups that have been sent KILL since the last sweep.
-  std::unordered_set<pid_t> killedGroups_;
+  std::set<pid_t> killedGroups_;
   bool zombiesWait_ = false;
   bool progressed_ = false;
   int64_t patienceMs_ = 0;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <optional>
-#include <unordered_set>
+#include <set>
 #include <vector>
 
 #include "../posix/clock.h"
@@ -11,8 +11,8 @@
 namespace job {
 
 // The pids of those that run, or another of their ids.
-inline std::unordered_set<pid_t> ofRunning(const std::vector<ProcessInfo>& members, int ProcessInfo::*id) {
-  std::unordered_set<pid_t> ids;
+inline std::set<pid_t> ofRunning(const std::vector<ProcessInfo>& members, int ProcessInfo::*id) {
+  std::set<pid_t> ids;
   for (const ProcessInfo& member : members) {
     if (member.runs()) ids.insert(member.*id);
   }

@@ -2,7 +2,7 @@
 #include "../common/inspect.h"
 
 #include <cerrno>
-#include <unordered_set>
+#include <set>
 
 #include "../posix/argv_text.h"
 #include "../posix/directory.h"
@@ -26,11 +26,11 @@ std::string runningFolderOf(pid_t pid) {
 
 bool meansRefusal(int error) { return error == EACCES || error == EPERM; }
 
-std::optional<std::unordered_set<uint64_t>> socketsOf(pid_t pid) {
+std::optional<std::set<uint64_t>> socketsOf(pid_t pid) {
   const std::string folder = runningFolderOf(pid) + "/fd/";
   const auto descriptors = listNumbers(folder.c_str());
   if (!descriptors) return std::nullopt;
-  std::unordered_set<uint64_t> inodes;
+  std::set<uint64_t> inodes;
   std::array<char, 32> target{};
   for (const int fd : *descriptors) {
     const ssize_t size = readlink((folder + std::to_string(fd)).c_str(), target.data(), target.size());

@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 
 #include <cerrno>
-#include <unordered_set>
+#include <set>
 
 #include "../posix/clock.h"
 #include "../posix/directory.h"
@@ -54,7 +54,7 @@ std::optional<ProcessInfo> readProcess(pid_t pid) {
 std::optional<std::vector<ProcessInfo>> readProcessTable(uint64_t /*since*/, Responsibility /*unused*/) {
   if (!canSeeProcesses()) return std::nullopt;
   std::vector<ProcessInfo> table;
-  std::unordered_set<pid_t> listed;
+  std::set<pid_t> listed;
   // A process that forks and exits between the listing and the reading would leave no trace of its child, so
   // the folder is listed until it shows nobody new.
   constexpr int kRounds = 32;

@@ -30,10 +30,10 @@ std::optional<std::vector<ProcessInfo>> Membership::look() {
 
   // A session whose known members have all gone stays the job's only from one look to the next.
   constexpr int64_t kSessionMemory = 500 * kMicrosPerMs;
-  std::unordered_set<pid_t> sessions;
+  std::set<pid_t> sessions;
   if (now() - lookedAt_ < kSessionMemory) sessions = sessions_;
   sessions.insert(keeper_);
-  std::unordered_map<pid_t, int64_t> found{{keeper_, 0}};
+  std::map<pid_t, int64_t> found{{keeper_, 0}};
   const pid_t self = getpid();
   for (const ProcessInfo& process : *table) {
     // The runtime reaps a keeper that it started, so even that id can pass to a stranger.

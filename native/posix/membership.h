@@ -1,7 +1,7 @@
 #pragma once
 
-#include <unordered_map>
-#include <unordered_set>
+#include <map>
+#include <set>
 
 #include "clock.h"
 #include "kinship.h"
@@ -39,9 +39,9 @@ class Membership {
   pid_t hostSession_;
   os::Responsibility responsibility_;
   // A look finds all children of those who have gone since the one before, so only the living are kept.
-  std::unordered_set<uint64_t> uniqueIds_;
-  std::unordered_map<pid_t, int64_t> startTimes_;
-  std::unordered_set<pid_t> sessions_;
+  std::set<uint64_t> uniqueIds_;
+  std::map<pid_t, int64_t> startTimes_;
+  std::set<pid_t> sessions_;
   Instant lookedAt_ = 0;
 };
 

@@ -11,6 +11,7 @@ const LINUX_ADDON = ['-Wl,--gc-sections', '-Wl,-z,lazy'];
 const DARWIN = ['-Wl,-dead_strip', '-Wl,-headerpad,0x1000'];
 
 // A static keeper carries its own C library. It has one thread, and no stderr to which an abort could be explained.
+// Its code keeps to ordered sets and maps, since hash tables would add three pages.
 const SMALLEST = [
   '-flto',
   // zig reads a plain -Oz as -Os.
