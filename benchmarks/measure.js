@@ -41,9 +41,11 @@ async function timed(act) {
   return performance.now() - start;
 }
 
-const atMost = (what, measured, limit, unit) => ({
+/** `bare` is the same figure for a program that does only what cannot be left out. */
+const atMost = (what, measured, limit, unit, bare) => ({
   what,
   measured,
+  bare,
   limit,
   unit,
   met: measured <= limit,

@@ -33,13 +33,14 @@ function formatTable({ title, key, unit, rows }) {
 
 function formatTargets(targets) {
   const amount = (value, unit) => `${figure(value)} ${unit}`.trim();
-  const body = targets.map(({ what, measured, bound, limit, unit, met }) => [
+  const body = targets.map(({ what, measured, bare, bound, limit, unit, met }) => [
     what,
     amount(measured, unit),
+    bare === undefined ? '' : amount(bare, unit),
     `${bound} ${amount(limit, unit)}`,
     met ? 'met' : '**missed**',
   ]);
-  return `### Targets\n\n${markdownTable(['measure', 'p50', 'target', 'result'], body)}`;
+  return `### Targets\n\n${markdownTable(['measure', 'p50', 'bare', 'target', 'result'], body)}`;
 }
 
 function formatReport({ machine, tables, targets }) {

@@ -8,6 +8,7 @@ const { pathToFileURL } = require('node:url');
 const { promisify } = require('node:util');
 const { spawnInJob } = require('spawn-in-job');
 const { builtNodePty } = require('../test/support/node-pty');
+const { bareKeeper } = require('./bare-keeper');
 
 const PEERS = path.join(__dirname, 'peers');
 const STDIO = ['ignore', 'pipe', 'ignore'];
@@ -47,6 +48,14 @@ const plain = (send) => (file, args, env) => {
   return { child, end: (signal) => Promise.all([once(child, 'exit'), send(child, signal)]) };
 };
 
+/** It ends the root's group alone. */
+const underBareKeeper = (file, args, env) =>
+  plain((child, signal) => child.kill(signal === 'SIGKILL' ? 'SIGUSR1' : signal))(
+    bareKeeper(),
+    [file, ...args],
+    env,
+  );
+
 const onPty = (library) => (file, args, env) => {
   const terminal = library.spawn(file, args, { env });
   const exited = new Promise((resolve) => terminal.onExit(resolve));
@@ -80,4 +89,4 @@ async function loadTools() {
   return tools;
 }
 
-module.exports = { OURS, execaUrl, loadPtyTools, loadTools, nodePtyFolder, peerUrl };
+module.exports = { OURS, execaUrl, loadPtyTools, loadTools, nodePtyFolder, peerUrl, underBareKeeper };

@@ -5,6 +5,7 @@ const { spawnInJob } = require('spawn-in-job');
 const { ProcessRegistry } = require('spawn-in-job/acp');
 const { isRunning } = require('../../test/support/processes');
 const { shapesProgram } = require('../../test/support/shapes');
+const { bareKeeper } = require('../bare-keeper');
 const { atMost, interleave, timed } = require('../measure');
 const { OURS } = require('../tools');
 const { readyPids } = require('../trees');
@@ -56,9 +57,11 @@ async function acp({ scale }) {
     const contestants = {
       [OURS]: () => endAll(file, args, inRegistry),
       child_process: () => endAll(file, args, plain),
+      bare: () => endAll(bareKeeper(), [file, ...args], plain),
     };
     const row = (rows[label] = await interleave(`shutdown() of ${label}`, contestants, scale(rounds)));
-    targets.push(atMost(`shutdown() of ${AGENTS} ${label}`, row[OURS].p50 / row.child_process.p50, 1.5, '×'));
+    const ratio = (name) => row[name].p50 / row.child_process.p50;
+    targets.push(atMost(`shutdown() of ${AGENTS} ${label}`, ratio(OURS), 1.5, '×', ratio('bare')));
   }
   return {
     tables: [{ title: `Shutting down ${AGENTS} obedient agents`, key: 'agents', unit: 'ms', rows }],

@@ -2,7 +2,7 @@ const { spawnInJob } = require('spawn-in-job');
 const { shapesProgram } = require('../../test/support/shapes');
 const { atMost, interleave, summarize } = require('../measure');
 const { capped } = require('../room');
-const { OURS, loadPtyTools, loadTools } = require('../tools');
+const { OURS, loadPtyTools, loadTools, underBareKeeper } = require('../tools');
 const { endTree, floor, readyPids } = require('../trees');
 
 const SHAPES = { group: 'in one group', sessions: 'each in its own session' };
@@ -27,6 +27,8 @@ async function bySize({ scale }, verb, signal, sizes, goals) {
       const [rival, limit] = goals[wanted] ?? [];
       const pair = { floor: () => floor(args, signal), [OURS]: sample(OURS)[1] };
       if (rival in tools) pair[rival] = sample(rival)[1];
+      if (rival && (shape === 'group' || size === 1))
+        pair.bare = () => endTree(underBareKeeper, args, signal);
       const others = Object.keys(tools).filter(
         (name) => !(name in pair) && (name !== 'tree-kill' || size <= TREE_KILL_MOST),
       );
@@ -41,8 +43,9 @@ async function bySize({ scale }, verb, signal, sizes, goals) {
       };
       // A rival that leaves survivors has no time to beat.
       const against = rows[size][rival];
+      const ratio = (name) => rows[size][name] && rows[size][name].p50 / against.p50;
       if (against?.survivors === 0)
-        targets.push(atMost(`${label}, against ${rival}`, rows[size][OURS].p50 / against.p50, limit, '×'));
+        targets.push(atMost(`${label}, against ${rival}`, ratio(OURS), limit, '×', ratio('bare')));
       if (size < wanted) break;
     }
     tables.push({ title: `${verb} to gone, ${layout}`, key: 'processes', unit: 'ms', rows });

@@ -32,19 +32,23 @@ async function callsInHost(rounds) {
 }
 
 async function register({ scale }) {
-  const starts = (label, ours, plain) =>
+  const starts = (label, ours, plain, bare) =>
     interleave(
       label,
-      { [OURS]: () => timeNode(...ours), child_process: () => timeNode(...plain) },
+      {
+        [OURS]: () => timeNode(...ours),
+        child_process: () => timeNode(...plain),
+        ...(bare && { bare: () => timeNode(...bare) }),
+      },
       scale(60),
     );
   const once = ['-e', "child_process.execFileSync('/bin/true')"];
   const rows = {
-    'node -e 0, with --require': await starts('--require', ['--require', FLAG, '-e', '0'], ['-e', '0']),
-    // Finding any package's entry loads Node's resolver.
-    'the same, against requiring any entry': await starts(
-      'any entry',
+    'node -e 0, with --require': await starts(
+      '--require',
       ['--require', FLAG, '-e', '0'],
+      ['-e', '0'],
+      // Finding any package's entry loads Node's resolver.
       ['--require', 'spawn-in-job/package.json', '-e', '0'],
     ),
     'the same, by its path': await starts(
@@ -62,9 +66,10 @@ async function register({ scale }) {
     ...(await inHost(callsInHost, scale(500))),
   };
   const idle = rows['node -e 0, with --require'];
+  const ratio = (name) => idle[name].p50 / idle.child_process.p50;
   return {
     tables: [{ title: 'The flag, and the drop-in functions', key: 'what', unit: 'ms', rows }],
-    targets: [atMost('node -e 0 under --require', idle[OURS].p50 / idle.child_process.p50, 1.1, '×')],
+    targets: [atMost('node -e 0 under --require', ratio(OURS), 1.1, '×', ratio('bare'))],
   };
 }
 

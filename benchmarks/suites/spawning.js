@@ -2,11 +2,12 @@ const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const { spawnInJob } = require('spawn-in-job');
 const { inHost } = require('../../test/support/host');
+const { bareKeeper } = require('../bare-keeper');
 const { atLeast, atMost, interleave, progress, timed } = require('../measure');
 const { OURS, execaUrl, peerUrl } = require('../tools');
 
 /** Runs in a host of its own, since what a fork costs depends on all that the host has ever allocated. */
-async function spawnsInHost({ megabytes, rounds, kind, peers }) {
+async function spawnsInHost({ megabytes, rounds, kind, peers, bare }) {
   const { spawn } = require('node:child_process');
   const { spawnInJob } = require('spawn-in-job');
   const { interleave, timed } = require('./benchmarks/measure');
@@ -27,7 +28,9 @@ async function spawnsInHost({ megabytes, rounds, kind, peers }) {
     );
   const pair = await race(contestants, rounds);
   if (sink) sink.kill();
-  if (kind !== 'pipes') return pair;
+  if (kind !== 'pipes') return { row: pair };
+  const { runBare } = require('./benchmarks/bare-keeper');
+  const least = await race({ ...contestants, 'spawn-in-job': () => runBare(bare) }, Math.ceil(rounds / 2));
   const [tiny, nano, execa] = await Promise.all(peers.map((url) => import(url)));
   const others = {
     'process-group': () => spawnInJob('/bin/true', { mechanism: 'process-group' }).closed,
@@ -35,8 +38,10 @@ async function spawnsInHost({ megabytes, rounds, kind, peers }) {
     'nano-spawn': () => nano.default('/bin/true'),
     execa: () => execa.execa('/bin/true', { killDescendants: true }),
   };
-  return { ...pair, ...(await race(others, Math.ceil(rounds / 5))) };
+  return { row: { ...pair, ...(await race(others, Math.ceil(rounds / 5))) }, least };
 }
+
+const ratio = (row) => row[OURS].p50 / row.child_process.p50;
 
 async function spawns({ scale }) {
   const rows = {};
@@ -48,15 +53,15 @@ async function spawns({ scale }) {
     ['500 MB, with a stream', 500, 'stream', 200, 0.2],
   ]) {
     progress(`spawn, ${label} 1/1`);
-    const row = (rows[label] = await inHost(spawnsInHost, {
+    const { row, least } = await inHost(spawnsInHost, {
       megabytes,
       rounds: scale(rounds),
       kind,
       peers: [peerUrl('tinyexec'), peerUrl('nano-spawn'), execaUrl()],
-    }));
-    targets.push(
-      atMost(`spawn to closed, host: ${label}`, row[OURS].p50 / row.child_process.p50, limit, '×'),
-    );
+      bare: bareKeeper(),
+    });
+    rows[label] = row;
+    targets.push(atMost(`spawn to closed, host: ${label}`, ratio(row), limit, '×', least && ratio(least)));
   }
   return {
     tables: [{ title: 'Spawn to closed, /bin/true with three pipes', key: 'host', unit: 'ms', rows }],
