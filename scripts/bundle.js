@@ -24,7 +24,7 @@ const PARTS = [
   ['doctor', /^cli\/(doctor|self-test|shapes|survey)$|^job\/cgroup-support$/],
   ['intercept', /^child-process\/intercept$/],
   ['sync-thread', /^child-process\/sync\/thread$/],
-  ['child-process', /^child\/blocking-pipes$/],
+  ['child-process', /^child\/(blocking-pipes|refused-process)$/],
   ['core', /^((job|backends|child|native)\/|[^/]+$)/],
 ];
 /** Importing the package needs this module and no other, so it lies in the entry. */

@@ -1,4 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
+import { refuseAndClose } from '../child/refused-process';
 import { isSystemError } from '../errors';
 import type { JobHandle } from '../job/job';
 import { nextTurn } from '../timer';
@@ -46,16 +47,14 @@ function closePipes({ stdio }: Request): void {
  * output. So one that was passed over gets a request which libuv refuses before it forks.
  */
 function dispose(libuv: LibuvProcess, request: Request, parameters: unknown[]): void {
-  if (libuv.pid === undefined && !libuv.hasRef()) {
-    const refused = { file: '', stdio: [{ type: 'fd', fd: -1 }] };
-    const instead = new Map<unknown, unknown>([
-      [request, refused],
-      [request.file, refused.file],
-      [request.stdio, refused.stdio],
-    ]);
-    libuv.spawn(...parameters.map((parameter) => instead.get(parameter) ?? parameter));
-  }
-  libuv.close();
+  if (libuv.pid !== undefined || libuv.hasRef()) return libuv.close();
+  const refused = { file: '', stdio: [{ type: 'fd', fd: -1 }] };
+  const instead = new Map<unknown, unknown>([
+    [request, refused],
+    [request.file, refused.file],
+    [request.stdio, refused.stdio],
+  ]);
+  refuseAndClose(libuv, () => libuv.spawn(...parameters.map((each) => instead.get(each) ?? each)));
 }
 
 /** Stands below a `ChildProcess`, where libuv's process would. */

@@ -72,4 +72,6 @@ export interface PosixAddon extends PtyAddon {
   processInfo(pid: number): ProcessInfo | undefined;
   /** Signals `pid` only if it is still the process that started at `startTime`. */
   signalProcess(pid: number, startTime: number, signal: number): boolean;
+  /** Must follow at once on closing a libuv process whose spawn was refused before the fork. */
+  mendRefusedProcess: () => void;
 }

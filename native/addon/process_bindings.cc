@@ -1,4 +1,4 @@
-// The calls behind `spawn-in-job/native` and the fallback mechanism.
+// The calls behind `spawn-in-job/native`, the fallback mechanism and the drop-in.
 #include <sys/wait.h>
 
 #include <cerrno>
@@ -6,6 +6,7 @@
 
 #include "../posix/signalling.h"
 #include "support.h"
+#include "watch.h"
 
 namespace job {
 namespace {
@@ -61,6 +62,7 @@ void exportProcessBindings(Napi::Object exports) {
   exportFunction(exports, "processTable", [] { return orErrno(os::readProcessTable(), "processTable"); });
   exportFunction(exports, "processInfo", visibleProcess);
   exportFunction(exports, "signalProcess", signalProcess);
+  exportFunction(exports, "mendRefusedProcess", [](Napi::Env env) { mendRefusedProcess(env); });
 }
 
 }  // namespace job

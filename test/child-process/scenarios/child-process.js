@@ -1,4 +1,5 @@
 const { AsyncLocalStorage } = require('node:async_hooks');
+const { watch } = require('node:fs');
 const { setTimeout: delay } = require('node:timers/promises');
 const { setFlagsFromString } = require('node:v8');
 const { runInNewContext } = require('node:vm');
@@ -59,6 +60,16 @@ module.exports = {
   },
 
   ...onPosix({
+    "a handle that is opened as a child exits stays in the event loop's list": async (cp) => {
+      const child = cp.spawn('true');
+      const watcher = await new Promise((resolve) => child.on('exit', () => resolve(watch(__dirname))));
+      // By then the child's own handle has closed.
+      await delay(1);
+      await delay(1);
+      const listed = process.report.getReport().libuv.filter(({ type }) => type === 'fs_event');
+      watcher.close();
+      return listed.length;
+    },
     'a signal that is handled leaves the whole tree running': async (cp) => {
       const script = 'sleep 60 >&- 2>&- & trap "kill $! && echo handled; exit 8" TERM; echo ready; wait';
       const child = cp.spawn('sh', ['-c', script]);
