@@ -39,9 +39,11 @@ eachMechanism(({ mechanism, promises, node, tree, start, sh }) => {
     const [member] = job.members();
     expect(member.residentBytes).toBeGreaterThan(100e6);
     expect(member.residentBytes).toBeLessThan(400e6);
+    expect(job.usage().residentBytes).toBeGreaterThan(100e6);
+    // Wine gives the caller's own time for every process.
+    if (WINE) return;
     expect(member.cpuMs).toBeGreaterThan(250);
     expect(member.cpuMs).toBeLessThan(10_000);
-    expect(job.usage().residentBytes).toBeGreaterThan(100e6);
   });
 
   // Wine keeps no account of a job's time.

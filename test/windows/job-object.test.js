@@ -128,13 +128,26 @@ describeIf(WINDOWS)('a job in a Job Object', () => {
     expect(await job.ended).toMatchObject({ reason: 'exit', leftovers: [{ pid: pids[1] }] });
   });
 
+  test('does not take a console host for a member while it loads', async () => {
+    const names = new Set();
+    for (let round = 0; round < 25; round++) {
+      const job = spawnInJob(NODE, IDLE, { stdio: 'ignore' });
+      for (const end = Date.now() + 150; Date.now() < end;) {
+        for (const { name } of job.members()) names.add(name);
+      }
+      await job.kill();
+    }
+    expect([...names].filter(Boolean)).toEqual(['node.exe']);
+  });
+
   test('shows the memory and time of its members, and keeps the total', async () => {
     const code = `while (process.cpuUsage().user < 2e5); console.log('ready'); ${IDLE[1]}`;
     const job = spawnInJob(NODE, ['-e', code]);
     await watchOutput(job.child.stdout).match(/ready/);
     const [root] = job.members();
     expect(root).toMatchObject({ pid: job.pid, ppid: process.pid, name: 'node.exe' });
-    expect(root.cpuMs).toBeGreaterThanOrEqual(150);
+    // Wine gives the caller's own time for every process.
+    if (!WINE) expect(root.cpuMs).toBeGreaterThanOrEqual(150);
     expect(root.residentBytes).toBeGreaterThan(5e6);
     expect(job.usage().residentBytes).toBeGreaterThan(5e6);
     const { usage } = await job.kill();

@@ -30,7 +30,8 @@ describeIf(WINDOWS)('a Job Object with limits', () => {
     const report = await run('setTimeout(() => {}, 200)', {
       memoryBytes: 1024 * MIB,
       processes: 1,
-      cpuMs: 50_000,
+      // Under Wine it is held against this host's own time.
+      cpuMs: 3_600_000,
     });
     expect(report).toMatchObject({ reason: 'exit', exitCode: 0, cleanup: 'proven' });
   });

@@ -52,7 +52,8 @@ std::vector<Process> Job::open(const std::vector<DWORD>& pids) const {
 std::vector<ProcessInfo> Job::members() const {
   std::vector<ProcessInfo> members;
   for (const Process& process : open(pids())) {
-    if (!process.isConsoleHost()) members.push_back(process.describe());
+    const std::wstring path = process.imagePath();
+    if (!isConsoleHost(path)) members.push_back(process.describe(path));
   }
   return members;
 }
@@ -60,7 +61,7 @@ std::vector<ProcessInfo> Job::members() const {
 bool Job::hasMembers() const {
   const std::vector<DWORD> before = pids();
   for (const Process& process : open(before)) {
-    if (!process.isConsoleHost()) return true;
+    if (!isConsoleHost(process.imagePath())) return true;
   }
   // One that was listed may have started another and exited before it was opened.
   const std::vector<DWORD> after = pids();

@@ -38,21 +38,12 @@ std::wstring Process::imagePath() const {
   return {};
 }
 
-bool Process::isConsoleHost() const {
-  const std::wstring system = systemDirectory();
-  const std::wstring tail = system.substr(system.find(L':') + 1) + L"\\conhost.exe";
-  const std::wstring path = imagePath();
-  return path.size() >= tail.size() &&
-         CompareStringOrdinal(&path[path.size() - tail.size()], -1, tail.c_str(), -1, TRUE) == CSTR_EQUAL;
-}
-
-ProcessInfo Process::describe() const {
+ProcessInfo Process::describe(const std::wstring& path) const {
   ProcessInfo info;
   info.pid = static_cast<int>(pid);
   info.state = 'R';
   if (!handle) return info;
   info.ppid = parentOf(handle.get());
-  const std::wstring path = imagePath();
   info.name = toUtf8(path.c_str() + (path.find_last_of(L'\\') + 1));
   PROCESS_MEMORY_COUNTERS memory{};
   K32GetProcessMemoryInfo(handle.get(), &memory, sizeof memory);
@@ -63,6 +54,14 @@ ProcessInfo Process::describe() const {
   info.startTime = microsOf(start) / 1000;
   info.cpuMicros = microsOf(kernel) + microsOf(user);
   return info;
+}
+
+bool isConsoleHost(const std::wstring& imagePath) {
+  const std::wstring system = systemDirectory();
+  const std::wstring tail = system.substr(system.find(L':') + 1) + L"\\conhost.exe";
+  if (imagePath.size() < tail.size()) return false;
+  const wchar_t* end = &imagePath[imagePath.size() - tail.size()];
+  return CompareStringOrdinal(end, -1, tail.c_str(), -1, TRUE) == CSTR_EQUAL;
 }
 
 std::wstring systemDirectory() {

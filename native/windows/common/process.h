@@ -24,11 +24,14 @@ struct Process {
   // As \Device\HarddiskVolume1\...: unlike the form with a drive letter, it can still be read while a process
   // exits. Empty until its program is loaded, and for one that cannot be opened.
   std::wstring imagePath() const;
-  // Windows starts one inside the job for each new console, and it ends soon after the console's last user.
-  bool isConsoleHost() const;
   // `startTime` is in ms.
-  ProcessInfo describe() const;
+  ProcessInfo describe() const { return describe(imagePath()); }
+  // For a caller that has judged it by `path`: a second reading can differ.
+  ProcessInfo describe(const std::wstring& path) const;
 };
+
+// Windows starts one inside the job for each new console, and it ends soon after the console's last user.
+bool isConsoleHost(const std::wstring& imagePath);
 
 // Null if the module has none of that name.
 template <typename Function>

@@ -57,7 +57,8 @@ bool askOnce(const Job& job) {
   std::vector<Process> held;
   std::vector<DWORD> members;
   for (Process& process : job.open(job.pids())) {
-    if (process.imagePath().empty() || process.isConsoleHost()) continue;
+    const std::wstring path = process.imagePath();
+    if (path.empty() || isConsoleHost(path)) continue;
     members.push_back(process.pid);
     held.push_back(std::move(process));
   }
