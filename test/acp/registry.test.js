@@ -156,7 +156,10 @@ describe('an owned tree', () => {
     ['had exited before it was attached', true, 'may have been reused'],
   ])('whose root %s is not taken on trust', async (_, exited, cause) => {
     const { target, pids } = await start([TREE, 'plain'], { count: 2, detached: exited });
-    if (exited) await once(target, 'exit', target.kill());
+    if (exited) {
+      target.kill();
+      await once(target, 'exit');
+    }
     const tracked = new ProcessRegistry().reserve().attach(target, { ownsProcessTree: true });
     const error = await tracked.terminate().catch((thrown) => thrown);
     expect(error).toMatchObject({

@@ -79,7 +79,9 @@ eachMechanism(
 
     test('a mapped file does not count', async () => {
       // No temporary file: those may lie in memory, and then they do count.
-      const file = fs.openSync(process.execPath, 'r');
+      const nodeFiles = [process.execPath, ...process.report.getReport().sharedObjects].filter(fs.existsSync);
+      const large = nodeFiles.find((each) => fs.statSync(each).size > 30 * MIB);
+      const file = fs.openSync(large, 'r');
       const { job } = greedy(
         'map 30 200',
         { memoryBytes: 10 * MIB },

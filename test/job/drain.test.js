@@ -7,8 +7,8 @@ const { drainPipes } = require('../../dist/child/drain');
 const { HUGE_MS, WINDOWS, testIf } = require('../support/platform');
 const { isRunning, killFixture, noteFixtures, waitUntil } = require('../support/processes');
 
-/** More than a stream takes in before it pushes back, and less than it and the pipe hold together. */
-const SIZE = WINDOWS ? 100_000 : 150_000;
+/** More than a stream takes in before it pushes back, and less than it and the pipe hold together under any libuv. */
+const SIZE = 100_000;
 const HOLDERS = {
   silent: ['', 'exec sleep 50'],
   trickling: [
