@@ -88,7 +88,8 @@ eachMechanism(({ mechanism, start, node }) => {
           { wrapper: ['prlimit', '--nofile=64'] },
         );
         // With none free, Node 26's loader fails on looking for a package.json.
-        if (!warm && outcomes[0] === 'ERR_INVALID_PACKAGE_CONFIG') outcomes.shift();
+        const looksForManifest = !warm && Number.parseInt(process.versions.node, 10) >= 26;
+        if (looksForManifest && outcomes[0] === 'ERR_INVALID_PACKAGE_CONFIG') outcomes.shift();
         expect(outcomes.join()).toMatch(/^(EMFILE,)+(0,)+0$/);
         expect(leaked).toBe(0);
       },

@@ -7,8 +7,10 @@ const { drainPipes } = require('../../dist/child/drain');
 const { HUGE_MS, WINDOWS, testIf } = require('../support/platform');
 const { isRunning, killFixture, noteFixtures, waitUntil } = require('../support/processes');
 
-/** More than a stream takes in before it pushes back, and less than it and the pipe hold together under any libuv. */
-const SIZE = 100_000;
+/** A pipe of libuv 1.52 holds less than one of 1.46. */
+const ROOMY_PIPES = !WINDOWS && Number(process.versions.uv.split('.')[1]) <= 46;
+/** More than a stream takes in before it pushes back, and less than it and the pipe hold together. */
+const SIZE = ROOMY_PIPES ? 150_000 : 100_000;
 const HOLDERS = {
   silent: ['', 'exec sleep 50'],
   trickling: [

@@ -1,6 +1,7 @@
 // Wine takes a Job Object's limits and enforces none, so there these tests show the sampling alone.
 const { spawnInJob } = require('spawn-in-job');
-const { WINDOWS, describeIf } = require('../support/platform');
+const { HUGE_MS, WINDOWS, describeIf } = require('../support/platform');
+const { WINE } = require('./support');
 
 const MIB = 2 ** 20;
 const STAY = 'setTimeout(() => {}, 50000)';
@@ -31,7 +32,7 @@ describeIf(WINDOWS)('a Job Object with limits', () => {
       memoryBytes: 1024 * MIB,
       processes: 1,
       // Under Wine it is held against this host's own time.
-      cpuMs: 3_600_000,
+      cpuMs: WINE ? HUGE_MS : 50_000,
     });
     expect(report).toMatchObject({ reason: 'exit', exitCode: 0, cleanup: 'proven' });
   });
