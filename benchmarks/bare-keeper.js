@@ -1,7 +1,7 @@
 // Drives bare-keeper.c, whose times are those that no job with a keeper can beat.
 const { Socket } = require('node:net');
 const path = require('node:path');
-const { loadBinaries } = require('../dist/native/load');
+const { loadBinaries } = require('../dist/addon/load');
 const { compiled } = require('../test/support/compile');
 
 /** Linked as the keeper that it is compared with: to musl if that is the shipped one. */

@@ -25,24 +25,14 @@ export type { JobMessages } from './job/diagnostics';
 export type { ExecOptions, ExecOutput, ExecResult, Execution, Gap } from './exec/types';
 export { ExecError } from './exec/error';
 
-/** All in one go, since the package's folder may be gone or hold another release by the next call. */
-function jobs(): typeof import('./job/spawn') {
-  return require('./job/spawn') as typeof import('./job/spawn');
-}
-
 /**
  * Starts a command as `child_process.spawn` does, in a job that holds everything the command starts.
  * Wrong options throw. A failed spawn does not: it is the child's `'error'`, and is in the job's report.
  */
 export function spawnInJob(command: string, options?: PipedJobOptions): Job<true>;
 export function spawnInJob(command: string, args?: readonly string[], options?: PipedJobOptions): Job<true>;
-// Generic only so that a stand-in which returns a plain `Job` is still a `typeof spawnInJob`.
-export function spawnInJob<J extends PtyJob = PtyJob>(command: string, options: PtyJobOptions): J;
-export function spawnInJob<J extends PtyJob = PtyJob>(
-  command: string,
-  args: readonly string[],
-  options: PtyJobOptions,
-): J;
+export function spawnInJob(command: string, options: PtyJobOptions): PtyJob;
+export function spawnInJob(command: string, args: readonly string[], options: PtyJobOptions): PtyJob;
 export function spawnInJob(command: string, options?: JobOptions): Job;
 export function spawnInJob(command: string, args?: readonly string[], options?: JobOptions): Job;
 export function spawnInJob(
@@ -50,7 +40,7 @@ export function spawnInJob(
   args?: readonly string[] | JobOptions,
   options?: JobOptions,
 ): Job {
-  return jobs().spawnInJob(command, args, options);
+  return (require('./job/start') as typeof import('./job/start')).spawnInJob(command, args, options);
 }
 
 /**
@@ -71,12 +61,10 @@ export function execInJob(
   args?: readonly string[] | ExecOptions,
   options?: ExecOptions,
 ): Execution<string | Buffer> {
-  // So that the other functions need no file later.
-  jobs();
-  return (require('./exec') as typeof import('./exec')).execInJob(command, args, options);
+  return (require('./exec/exec') as typeof import('./exec/exec')).execInJob(command, args, options);
 }
 
 /** What jobs can promise on this system, and why, if that is less than it could be. */
 export function capabilities(): Capabilities {
-  return jobs().capabilities();
+  return (require('./backends/select') as typeof import('./backends/select')).capabilities();
 }

@@ -1,5 +1,5 @@
 // Joins the modules of lib/ into a few files, dist/parts/NAME.js, since loading a file costs more than most modules.
-// Each module lies in one part, so every entry shares its state. A part is one scope, and runs whole when it is loaded.
+// Each module lies in one part, so every entry shares its state. A part is one scope, and runs when it is loaded.
 // Where tsc wrote a module, a stub remains for the tests. The stubs are not published.
 const fs = require('node:fs');
 const path = require('node:path');
@@ -13,33 +13,42 @@ const DIST = path.join(__dirname, '..', 'dist');
 const PARTS = [
   ['job-object', /^backends\/job-object\//],
   ['taskkill', /^backends\/hosted\/taskkill\//],
-  ['windows-commands', /^child\/windows\//],
+  ['windows-commands', /^backends\/windows\//],
   ['cgroup', /^backends\/keeper\/cgroup\//],
-  ['hosted', /^backends\/hosted\/|^child\/plain-spawn$/],
+  ['hosted', /^backends\/hosted\/(?!child$)/],
+  ['waiting', /^job\/(wait\/|inspect$)|^output\/(search|matcher)$/],
   ['hook-files', /^hooks\/(config|dispatch|formats)\//],
-  ['waiting', /^job\/(wait|wait-\w+|search|inspect)$/],
-  ['login-path', /^hooks\/login-path$/],
-  ['servers', /^job\/stdio-server$|^child\/(exit-error|layered-environment|message-lines)$/],
+  ['login-path', /^hooks\/environment\/login-path$/],
+  ['deputy', /^hooks\/surviving\/deputy$/],
   ['acp', /^job\/attach$/],
-  ['doctor', /^cli\/(doctor|self-test|shapes|survey)$|^job\/cgroup-support$/],
+  ['doctor', /^cli\/doctor\//],
+  ['cli-pty', /^cli\/pty$/],
   ['intercept', /^child-process\/intercept$/],
   ['sync-thread', /^child-process\/sync\/thread$/],
-  ['child-process', /^child\/(blocking-pipes|refused-process)$/],
-  ['core', /^((job|backends|child|native)\/|[^/]+$)/],
+  ['framing', /^exec\/bash$/],
+  ['core', /^(exec|job|facade|backends|output|addon|node-internals|support)\//],
 ];
+/**
+ * These lie in `core`, since the package's folder may be gone when a job needs them, but run only then: they load
+ * Node's streams, which is most of what `child_process` costs a new process.
+ */
+const ON_DEMAND =
+  /^facade\/|^node-internals\/|^backends\/(uncontained$|hosted\/|terminal\/)|^exec\/(collect\/streams|local-path)$/;
 /** Importing the package needs this module and no other, so it lies in the entry. */
 const IN_INDEX = 'exec/error';
 /** What is run by its path, beside the package's entries. */
 const PROGRAMS = /^cli\/probe$|-main$/;
-const DEPUTY = 'hooks/deputy-program';
+const DEPUTY = 'hooks/surviving/deputy-program';
 /** No source has this: it is the deputy's whole program as a string, which also survives a user's bundler. */
-const DEPUTY_TEXT = 'hooks/deputy-text';
+const DEPUTY_TEXT = 'hooks/surviving/deputy-text';
 
 const OPTIONS = { bundle: true, platform: 'node', target: 'node20', write: false, logLevel: 'warning' };
 
 const sourceOf = (id) => path.join(LIB, `${id}.ts`);
 const fileOf = (id) => path.join(DIST, `${id}.js`);
 const partOf = (id) => PARTS.find(([, pattern]) => pattern.test(id))?.[0] ?? id.split('/')[0];
+
+const isOnDemand = (id) => partOf(id) === 'core' && ON_DEMAND.test(id);
 
 function idOf(file) {
   const top = file.startsWith(LIB + path.sep) ? LIB : DIST;
@@ -79,7 +88,7 @@ async function listExports(ids) {
 
 async function deputyText() {
   // It is for hosts without the binaries, and never looks for them.
-  const external = ['node-gyp-build/*'];
+  const external = ['node-gyp-build/*', 're2js'];
   const settings = { ...OPTIONS, minify: true, format: 'iife', globalName: 'deputy', external };
   return (await build({ ...settings, entryPoints: [sourceOf(DEPUTY)] })).outputFiles[0].text;
 }
@@ -96,7 +105,7 @@ async function join(outputId, holds, names, options) {
         const id = resolveId(resolveDir, request);
         if (id === DEPUTY_TEXT) return { path: id, namespace: 'text' };
         if (!holds(id)) return { path: id, namespace: kind === 'require-call' ? 'part-later' : 'part' };
-        if (kind !== 'require-call' || id === IN_INDEX) return undefined;
+        if (kind !== 'require-call' || id === IN_INDEX || isOnDemand(id)) return undefined;
         return {
           errors: [{ text: `${id} is loaded with this part anyway: import it, or move it to another` }],
         };
@@ -126,10 +135,12 @@ async function join(outputId, holds, names, options) {
 
 function joinPart(part, ids, names) {
   const each = (id, index, how) => names.get(id).map((name) => how(name, `m${index}_${name}`));
-  const imports = ids.map(
-    (id, index) => `import { ${each(id, index, (a, b) => `${a} as ${b}`)} } from './${id}';`,
+  const imports = ids.map((id, index) =>
+    isOnDemand(id) ? '' : `import { ${each(id, index, (a, b) => `${a} as ${b}`)} } from './${id}';`,
   );
-  const table = ids.map((id, index) => `'${id}': () => ({ ${each(id, index, (a, b) => `${a}: ${b}`)} })`);
+  const exported = (id, index) =>
+    isOnDemand(id) ? `require('./${id}')` : `({ ${each(id, index, (a, b) => `${a}: ${b}`)} })`;
+  const table = ids.map((id, index) => `'${id}': () => ${exported(id, index)}`);
   const stdin = { contents: `${imports.join('\n')}\nmodule.exports = { ${table} };`, resolveDir: LIB };
   // Names stay, for stack traces.
   const options = { stdin, minifyWhitespace: true, lineLimit: 200, banner: { js: '"use strict";' } };

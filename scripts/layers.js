@@ -1,20 +1,25 @@
 // An oxlint plugin: within lib/, imports point down. no-restricted-imports sees neither require() nor where a path leads.
-const fs = require('node:fs');
 const path = require('node:path');
 
 const LIB = path.join(__dirname, '..', 'lib');
-const TOP = 'the top of lib/';
-/** From high to low. Every other folder is a front. lib/index.ts and exec/ are one: the main entry. */
-const LAYERS = ['job/', 'backends/', 'child/', 'native/', TOP];
-const FOR_FRONTS = ['job/', 'child/', TOP];
+/** From high to low. Every other folder is a front, and so is lib/index.ts. */
+const LAYERS = [
+  'framing/',
+  'exec/',
+  'job/',
+  'facade/',
+  'backends/',
+  'output/',
+  'addon/',
+  'node-internals/',
+  'support/',
+];
 
 /** The layer or front that a path within lib/ belongs to, with or without its extension. Otherwise undefined. */
 function partOf(file) {
-  const [first, ...rest] = path.relative(LIB, file).split(path.sep);
+  const [first] = path.relative(LIB, file).split(path.sep);
   if (first === '..') return undefined;
-  if (/^(exec|index(\.\w+)?)?$/.test(first)) return 'index.ts';
-  const isFolder = rest.length > 0 || (fs.existsSync(file) && fs.statSync(file).isDirectory());
-  return isFolder ? `${first}/` : TOP;
+  return /^(index(\.\w+)?)?$/.test(first) ? 'index.ts' : `${first}/`;
 }
 
 function partNamed(specifier, importer) {
@@ -24,7 +29,7 @@ function partNamed(specifier, importer) {
 
 function create(context) {
   const from = partOf(context.filename);
-  const allowed = LAYERS.includes(from) ? LAYERS.slice(LAYERS.indexOf(from) + 1) : FOR_FRONTS;
+  const allowed = LAYERS.slice(LAYERS.indexOf(from) + 1);
   const check = (node) => {
     const specifier = node?.value ?? node?.quasis?.[0].value.cooked;
     const to = typeof specifier === 'string' ? partNamed(specifier, context.filename) : undefined;

@@ -6,24 +6,26 @@ const { ROOT } = require('./support/host');
 const { scratchFolder } = require('./support/scratch');
 
 const REFUSED = [
-  ['hooks/a.ts', "import { x } from '../backends/select'; x();"],
   ['hooks/b.ts', "import type { X } from '../acp'; export type Y = X;"],
-  ['hooks/c.ts', "export const x = require('../native/load');"],
+  ['hooks/c.ts', "export const x = require('../native');"],
   ['hooks/d.ts', 'export const x = import(`../acp/channel.js`);'],
   ['hooks/e.ts', "export type X = typeof import('../acp/channel');"],
   ['hooks/f.ts', "export * from '..';"],
   ['hooks/g.ts', "export { x } from 'spawn-in-job/acp';"],
   ['new-front/a.ts', "import x = require('../hooks/types'); x();"],
-  ['backends/keeper/a.ts', "import '../../job/types';"],
-  ['native/a.ts', "import '../child/pipes';"],
-  ['text.ts', "import './native';"],
-  ['index.ts', "import './backends/select';"],
+  ['backends/keeper/a.ts', "import '../../facade/tap';"],
+  ['job/b.ts', "import '../exec/collect';"],
+  ['addon/a.ts', "import '../output/collector';"],
+  ['support/a.ts', "import '../addon/load';"],
+  ['index.ts', "import './hooks';"],
 ];
 const ALLOWED = [
-  ['acp/a.ts', "import '../job/spawn'; import '../child/pipes'; import '../text'; import './channel';"],
-  ['child/windows/a.ts', "import '../../native'; import '../pipes'; import 'node:fs';"],
+  [
+    'acp/a.ts',
+    "import '../job/start'; import '../exec/collect'; import '../support/timer'; import './channel';",
+  ],
+  ['backends/windows/a.ts', "import '../../addon/load'; import '../pipes'; import 'node:fs';"],
   ['job/a.ts', "import '../backends/select'; import '../../package.json';"],
-  ['errors.ts', "import './text';"],
 ];
 
 test('the linter refuses each form of an import that points up or sideways, and no other', () => {

@@ -1,16 +1,17 @@
 import { finished } from 'node:stream/promises';
-import { exitError } from '../child/exit-error';
-import { childEnvironment } from '../child/layered-environment';
-import { abortError, invalid } from '../errors';
-import { WINDOWS_STOPS, type WindowsStop } from '../facts';
-import { drained, spawnServer } from '../job/stdio-server';
-import type { Job, Mechanism } from '../job/types';
-import { readOptions, type OptionNames } from '../read-options';
-import { settlesWithin, turn } from '../timer';
-import { abortSignal, integer, milliseconds, oneOf, record, text, texts } from '../validate';
+import { exitError } from '../framing/exit-error';
+import { childEnvironment } from '../framing/layered-environment';
+import { abortError, invalid } from '../support/errors';
+import type { WindowsStop } from '../support/facts';
+import { endedAndRead, spawnServer } from '../framing/stdio-server';
+import { JOB_OPTIONS, toPlan } from '../job/options';
+import type { Job, JobOptions, Mechanism } from '../job/types';
+import { readOptions, warnOnce, type OptionNames } from '../support/read-options';
+import { settlesWithin, turn } from '../support/timer';
+import { abortSignal, integer, milliseconds, record, text, texts } from '../support/validate';
 import { checkRegistry, ProcessRegistry } from './registry';
 import { loadSdk, type Stream } from './sdk';
-import { forwardLines, lineSink, toHostStderr } from './stderr';
+import { forwardLines, lineSink, toHostStderr } from '../framing/stderr-lines';
 import { MessageStream, type StreamRules } from './stream';
 import type { TrackedProcess } from './tracked';
 
@@ -34,6 +35,8 @@ export interface SpawnChannelFactoryOptions {
   windowsStop?: WindowsStop | undefined;
   /** Default: the best available. */
   mechanism?: Mechanism | undefined;
+  /** Further options of each agent's job, such as `limits`. The registry sets the grace. */
+  job?: Omit<JobOptions, (typeof THE_CHANNELS)[number]> | undefined;
 }
 
 /** A running agent. */
@@ -69,24 +72,46 @@ const NAMES: OptionNames<SpawnChannelFactoryOptions> = {
     'maxMessageBytes',
     'windowsStop',
     'mechanism',
+    'job',
   ],
   mistaken: { env: 'sourceEnv', registry: 'processRegistry', maxBufferSize: 'maxMessageBytes' },
 };
+/** What the channel decides for an agent's job. */
+const THE_CHANNELS = ['cwd', 'env', 'stdio', 'pty', 'signal'] as const;
+
+function readJobOptions(
+  given: SpawnChannelFactoryOptions,
+  { job, mechanism, windowsStop }: typeof given,
+): JobOptions {
+  const options = readOptions<JobOptions>('job', job ?? {}, JOB_OPTIONS);
+  const taken = THE_CHANNELS.find((name) => options[name] !== undefined);
+  if (taken)
+    throw invalid(
+      `job.${taken}`,
+      'left out: the channel sets it',
+      taken === 'env' ? 'an object' : options[taken],
+    );
+  for (const [name, value] of Object.entries(given)) {
+    const isJobs = (JOB_OPTIONS.known as string[]).includes(name) && ![...NAMES.known, 'env'].includes(name);
+    if (isJobs && value !== undefined) warnOnce(`Ignored "${name}" in options: a job's options go in 'job'`);
+  }
+  options.leftovers ??= 'kill';
+  options.mechanism ??= mechanism;
+  options.windowsStop ??= windowsStop;
+  // A wrong value throws now, and not at each spawn.
+  toPlan(options);
+  return options;
+}
 
 /** Makes a function that starts `command` as an ACP agent in a job of its own, counted by a registry. */
 export function createSpawnChannelFactory(given: SpawnChannelFactoryOptions): ChannelFactory {
   const options = readOptions('options', given, NAMES);
-  const {
-    command,
-    mechanism,
-    maxMessageBytes = MAX_MESSAGE_BYTES,
-    onDiagnosticLine = toHostStderr,
-  } = options;
+  const { command, maxMessageBytes = MAX_MESSAGE_BYTES, onDiagnosticLine = toHostStderr } = options;
   if (text('command', command) === '') throw invalid('command', 'a program to run', command);
   if (typeof onDiagnosticLine !== 'function')
     throw invalid('onDiagnosticLine', 'a function', onDiagnosticLine);
   integer('maxMessageBytes', maxMessageBytes, 1);
-  const windowsStop = oneOf('windowsStop', options.windowsStop ?? 'kill', WINDOWS_STOPS);
+  const jobOptions = readJobOptions(given, options);
   const args = texts('args', options.args ?? []);
   const scrubEnv = texts('scrubEnv', options.scrubEnv ?? []);
   const sourceEnv = options.sourceEnv === undefined ? undefined : record('sourceEnv', options.sourceEnv);
@@ -103,7 +128,7 @@ export function createSpawnChannelFactory(given: SpawnChannelFactoryOptions): Ch
       // Taking the place anew fails if a shutdown has begun meanwhile, before anything is started.
       reservation.cancel();
       reservation = registry.reserve();
-      const job = spawnServer(command, args, { cwd, env, mechanism, windowsStop, leftovers: 'kill' });
+      const job = spawnServer(command, args, { ...jobOptions, cwd, env });
       const tracked = reservation.attach(job, { eofGraceMs });
       try {
         if (job.pid === undefined) throw (await job.exited).error;
@@ -152,7 +177,7 @@ function openChannel(
   });
   signal?.addEventListener('abort', end, { once: true });
   void job.ended.then(() => signal?.removeEventListener('abort', end));
-  void drained(job);
+  void endedAndRead(job);
   return {
     stream,
     job,

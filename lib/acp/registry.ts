@@ -1,15 +1,15 @@
 import type { ChildProcess } from 'node:child_process';
-import { codedError, errorMessage, invalid } from '../errors';
-import { attachJob } from '../job/attach';
-import { JobHandle } from '../job/job';
-import { loadBackends, loadBinariesAhead } from '../job/load-ahead';
+import { codedError, errorMessage, invalid } from '../support/errors';
+import { attach } from '../job/attach';
+import { JobHandle, killAllSync } from '../job/job';
+import { loadAhead } from '../backends/select';
 import { toPlan } from '../job/options';
-import type { Job } from '../job/types';
-import { readOptions } from '../read-options';
-import { flag, integer, milliseconds, oneOf } from '../validate';
+import type { Job, JobOptions } from '../job/types';
+import { merged, readOptions } from '../support/read-options';
+import { flag, integer, milliseconds, oneOf } from '../support/validate';
 import { track, type Teardown, type TrackedProcess } from './tracked';
 
-loadBackends();
+loadAhead();
 
 export interface ProcessRegistryOptions {
   /** From TERM to KILL. Default 5000, or half of a shorter `deadlineMs`. */
@@ -66,7 +66,7 @@ export class ProcessRegistry {
     if (deadlineMs <= graceMs) throw invalid('deadlineMs', `more than graceMs (${graceMs})`, deadlineMs);
     this.#rules = { graceMs, deadlineMs, acceptStopSignal: flag('acceptStopSignal', acceptStopSignal) };
     this.#maxProcesses = maxProcesses === Infinity ? Infinity : integer('maxProcesses', maxProcesses, 1);
-    loadBinariesAhead();
+    loadAhead();
   }
 
   /** Attached children, until their teardown has settled. */
@@ -105,9 +105,9 @@ export class ProcessRegistry {
   killAllSync(): void {
     this.#phase = 'killed';
     const jobs = [...this.#children.values()];
-    JobHandle.killAllSync(jobs.filter((job) => job instanceof JobHandle));
+    killAllSync(jobs.flatMap((job) => JobHandle.runOf(job) ?? []));
     // These come from another copy of the library.
-    for (const job of jobs) if (!(job instanceof JobHandle)) job.killSync();
+    for (const job of jobs) if (!JobHandle.runOf(job)) job.killSync();
   }
 
   #attach(reservation: ProcessReservation, child: ChildProcess | Job, given: AttachOptions): TrackedProcess {
@@ -130,18 +130,32 @@ export class ProcessRegistry {
 
   #toJob(child: ChildProcess | Job, ownsProcessTree: boolean): Job {
     if (typeof (child as Job | undefined)?.terminate === 'function' && 'ended' in child) return child;
-    if (typeof (child as ChildProcess | undefined)?.prependOnceListener !== 'function') {
+    const { kill, prependOnceListener, exitCode, signalCode } = (child ?? {}) as Partial<ChildProcess>;
+    if (
+      typeof kill !== 'function' ||
+      typeof prependOnceListener !== 'function' ||
+      exitCode === undefined ||
+      signalCode === undefined
+    ) {
       throw invalid('child', 'a ChildProcess or a Job', child);
     }
     const { graceMs, deadlineMs } = this.#rules;
-    const plan = toPlan({ graceMs, confirmMs: deadlineMs - graceMs, leftovers: 'kill' });
-    return attachJob(child as ChildProcess, plan, ownsProcessTree);
+    const plan = toPlan(merged<JobOptions>({ graceMs, confirmMs: deadlineMs - graceMs, leftovers: 'kill' }));
+    return attach(child as ChildProcess, { ...plan, helperMs: graceMs }, ownsProcessTree).job;
   }
 
   /** The job's owner applies them, also when the host is killed. Whoever chose to keep leftovers still keeps them. */
-  #imposeRules(job: Job & { amend?: JobHandle['amend']; leftovers?: string }): void {
-    // A job from an older copy of the library has neither.
-    job.amend?.({ graceMs: this.#rules.graceMs, ...(job.leftovers === 'stop' && { leftovers: 'kill' }) });
+  #imposeRules(job: Job): void {
+    const run = JobHandle.runOf(job);
+    if (!run) return;
+    const { graceMs } = this.#rules;
+    const { leftovers, helperMs } = run.plan;
+    const kills = leftovers === 'stop' || leftovers === 'kill';
+    run.order({
+      type: 'amend',
+      graceMs,
+      ...(kills && { leftovers: 'kill', helperMs: Math.min(helperMs, graceMs) }),
+    });
   }
 
   #terminate(tracked: TrackedProcess): void {

@@ -1,4 +1,4 @@
-import { peerError } from '../errors';
+import { peerError } from '../support/errors';
 
 /** @ts-ignore The registry needs no SDK, and without one this type is `any`. */
 import type { Stream } from '@agentclientprotocol/sdk' with { 'resolution-mode': 'import' };

@@ -1,10 +1,10 @@
 import { constants } from 'node:os';
 import { isMainThread } from 'node:worker_threads';
-import { endBySignal } from '../host-cleanup';
-import { codedError, errorMessage, invalid } from '../errors';
-import { readOptions } from '../read-options';
-import { settlesWithin } from '../timer';
-import { milliseconds } from '../validate';
+import { endBySignal } from '../support/host-cleanup';
+import { codedError, errorMessage, invalid } from '../support/errors';
+import { readOptions } from '../support/read-options';
+import { settlesWithin } from '../support/timer';
+import { milliseconds } from '../support/validate';
 import { checkRegistry, type ProcessRegistry } from './registry';
 
 export interface ShutdownHandlerOptions {

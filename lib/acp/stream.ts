@@ -1,8 +1,8 @@
 import type { Writable } from 'node:stream';
-import { MessageLines } from '../child/message-lines';
-import { codedError, unlessThrown } from '../errors';
+import { MessageLines } from '../framing/message-lines';
+import { codedError, unlessThrown } from '../support/errors';
 import type { Job } from '../job/types';
-import { turn } from '../timer';
+import { turn } from '../support/timer';
 import { Inbox } from './inbox';
 import { ErrorCode, type Sdk, type Stream } from './sdk';
 

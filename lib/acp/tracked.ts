@@ -1,9 +1,10 @@
-import { describeExit } from '../child/exit-error';
-import { hasExited } from '../child/lifecycle';
-import { codedError, type CodedError } from '../errors';
+import { describeExit } from '../framing/exit-error';
+import { codedError, type CodedError } from '../support/errors';
+import { hasExited } from '../backends/hosted/child';
+import { JobHandle } from '../job/job';
 import type { Job, JobReport } from '../job/types';
-import { endInput, unconfirmedError } from '../job/stdio-server';
-import { now, settlesWithin } from '../timer';
+import { endInput, unconfirmedError } from '../framing/stdio-server';
+import { now } from '../support/timer';
 
 export interface ProcessExit {
   exitCode: number | null;
@@ -32,8 +33,6 @@ export interface Teardown {
 
 /** The end of the deadline that waiting for EOF may not use up: it is for seeing KILL take effect. */
 const CONFIRM_RESERVE_MS = 1000;
-/** How far our clocks run behind the job's, so that the job normally decides. */
-const BACKSTOP_LAG_MS = 250;
 
 /** Ends `job` by the registry's rules. `onRelease` is called once, before anybody hears that the teardown is over. */
 export function track(job: Job, teardown: Teardown, onRelease: () => void): TrackedProcess {
@@ -63,6 +62,7 @@ export function track(job: Job, teardown: Teardown, onRelease: () => void): Trac
 }
 
 async function tearDown(job: Job, teardown: Teardown): Promise<void> {
+  const run = JobHandle.runOf(job);
   const ranAtFirst = job.pid !== undefined && !hasExited(job.child);
   const reserveMs = Math.min(CONFIRM_RESERVE_MS, teardown.deadlineMs - teardown.graceMs);
   const usableMs = teardown.deadlineMs - reserveMs;
@@ -74,21 +74,13 @@ async function tearDown(job: Job, teardown: Teardown): Promise<void> {
     spentMs = Math.min(now() - startedAt, usableMs);
   }
   const graceMs = Math.min(teardown.graceMs, Math.floor(usableMs - spentMs));
-  const report = await endWithin(job, graceMs, Math.floor(teardown.deadlineMs - spentMs - graceMs));
+  const times = { graceMs, confirmMs: Math.floor(teardown.deadlineMs - spentMs - graceMs) };
+  const report = await (run?.endBy({ type: 'shut-down', ...times }) ?? job.terminate(times));
 
   if (report.cleanup === 'unconfirmed') throw Object.assign(unconfirmedError(job, report), { report });
   // A root that had gone or been killed before it was asked is a matter for `exited`, not a failed shutdown.
   const wasAsked = ranAtFirst && report.reason !== 'kill' && (waitsForEof || report.reason !== 'exit');
   if (wasAsked && !isClean(report, teardown)) throw uncleanError(job, report);
-}
-
-/** A job that was already stopping keeps its own clocks, which may run past our deadline. */
-async function endWithin(job: Job, graceMs: number, confirmMs: number): Promise<JobReport> {
-  const ended = job.terminate({ graceMs, confirmMs });
-  if (await settlesWithin(ended, graceMs + BACKSTOP_LAG_MS)) return ended;
-  if (await settlesWithin(job.kill(), confirmMs)) return ended;
-  const unconfirmedBecause = `the tree was not gone ${confirmMs} ms after KILL`;
-  throw unconfirmedError(job, { survivors: job.members(), unconfirmedBecause });
 }
 
 function isClean({ exitCode, signalCode, reason, escalated }: JobReport, teardown: Teardown): boolean {

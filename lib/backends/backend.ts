@@ -1,5 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
-import type { Command } from '../child/command';
+import type { Duplex } from 'node:stream';
+import type { JobLink } from '../addon/windows-addon';
 import type {
   Capabilities,
   Leftovers,
@@ -11,7 +12,8 @@ import type {
   StopOrder,
   Usage,
   WindowsStop,
-} from '../facts';
+} from '../support/facts';
+import type { Command } from './command';
 
 /** How the job is to end. */
 export interface Plan extends Readonly<Limits> {
@@ -22,7 +24,9 @@ export interface Plan extends Readonly<Limits> {
   readonly windowsStop: WindowsStop;
   readonly graceMs: number;
   readonly confirmMs: number;
+  /** After the root's exit: how long busy background work may go on, and how long helpers may. */
   readonly lingerMs: number;
+  readonly helperMs: number;
   readonly leftovers: Leftovers;
   readonly onHostExit: OnHostExit;
   /** As the user gave it. A backend gets the path of the job's own. */
@@ -30,11 +34,15 @@ export interface Plan extends Readonly<Limits> {
 }
 
 /** What can change in the plan of a running job. A grace that has begun keeps its length. */
-export type Amendment = Partial<Pick<Plan, 'graceMs' | 'leftovers' | 'onHostExit'>>;
+export type Amendment = Partial<Pick<Plan, 'graceMs' | 'helperMs' | 'leftovers' | 'onHostExit'>>;
 
 /** What the host asks of the owner of a job's ending. */
 export type Order =
   | { type: 'stop'; reason: Reason; graceMs: number | undefined; confirmMs: number | undefined }
+  /** Terminates a job that has not ended by itself after this long. */
+  | { type: 'stop-later'; timeoutMs: number }
+  /** A stop that lets helpers finish first, and whose times also bind an ending that is under way. */
+  | { type: 'shut-down'; graceMs: number; confirmMs: number }
   | { type: 'kill'; reason: Reason }
   /** Counted from now. 0: none. */
   | { type: 'set-timeout'; timeoutMs: number }
@@ -44,7 +52,12 @@ export type Order =
 
 /** What the owner tells the job. */
 export type TreeEvent =
+  /** Only after a launch that had neither a pid nor an error. A failure is the last event. */
+  | { type: 'started'; pid: number }
+  | { type: 'failed'; error: NodeJS.ErrnoException }
   | { type: 'root-exit'; exit: RootExit }
+  /** The root and its helpers have exited, and background work remains. */
+  | { type: 'drained'; members: Member[]; usage: Usage }
   /** The ending has begun, with the stop request or with KILL. Told once at most. */
   | { type: 'stop' | 'kill'; reason: Reason; overrun?: Overrun | undefined }
   /** The grace has run out. */
@@ -54,7 +67,7 @@ export type TreeEvent =
 
 /** A limit of the plan that is the cause of the end. */
 export interface Overrun {
-  limit: keyof Limits;
+  limit: keyof Limits | 'lingerMs';
   used: number;
 }
 
@@ -75,6 +88,8 @@ export interface TreeSummary {
 
 /** The processes of one job, and the way to the owner of their ending. No method throws, or is called after `end`. */
 export interface Tree {
+  /** Blocks until it has told `started` or `failed`. Absent where a launch always knows. */
+  awaitStart?(): void;
   /** Delivers, synchronously, what has already happened. */
   catchUp(): void;
   /** Blocks until there is something to deliver, for `waitMs` at most. Only where the owner needs no event loop. */
@@ -84,6 +99,8 @@ export interface Tree {
   sweepSync(deadline: number): void;
   /** False once the tree is being killed. */
   signal(name: NodeJS.Signals): boolean;
+  /** Signals the root alone; 0 only asks whether it is there. */
+  signalRoot(signal: number): boolean;
   isAlive(): boolean;
   members(): Member[];
   usage(): Usage;
@@ -91,15 +108,29 @@ export interface Tree {
   setReferenced(referenced: boolean): void;
 }
 
-/** A started job. If the spawn failed there is no tree, and the child emits `'error'` and `'close'` later. */
+/** The host's end of a pipe: a descriptor from the addon, or a stream of the runtime's. */
+export type PipeEnd = number | Duplex | null;
+
+/** A job's terminal. The keeper has a copy of the master, so closing ours hangs up only along with `hangUp`. */
+export type PtyEnd = { master: number; slave: number; hangUp(): void } | { console: JobLink };
+
+/** A job that has been started, or has failed to be. With neither `pid` nor `error`, an event will tell which. */
 export interface Launch {
-  child: ChildProcess;
-  tree?: Tree;
+  pid?: number | undefined;
+  error?: NodeJS.ErrnoException;
+  tree?: Tree | undefined;
+  /** By the root's descriptor. Absent if none were made, or they are those of `root`. */
+  pipes?: PipeEnd[];
+  pty?: PtyEnd | undefined;
+  /** The runtime's child for the root, if the runtime started it. */
+  root?: ChildProcess;
+  /** The child that holds the ipc channel. */
+  carrier?: ChildProcess | undefined;
 }
 
 export interface Backend {
   readonly capabilities: Capabilities;
-  /** Never calls `notify` before it returns. A system error that it throws counts as a failed spawn. */
+  /** Never calls `notify` before it returns. A system error that it throws is a failed spawn too. */
   launch(command: Command, plan: Plan, notify: Notify): Launch;
 }
 

@@ -1,9 +1,8 @@
-import { codedError } from '../errors';
-import type { Capabilities, Mechanism } from '../facts';
+import { loadBinariesAhead } from '../addon/load';
+import { codedError } from '../support/errors';
+import type { Capabilities, Mechanism } from '../support/facts';
 import type { Backend, Obstacle } from './backend';
-import { keeperBackend, keeperOnTrial } from './keeper';
-
-export { TRIAL_FAILED } from './keeper';
+import { keeperBackend, unprobedBackend } from './keeper';
 
 /** A backend, or why it cannot be had. A shortage that may pass, such as of descriptors, is thrown instead. */
 type Offer = Backend | Obstacle;
@@ -33,9 +32,14 @@ const ON_REQUEST: readonly Mechanism[] = process.platform === 'darwin' ? ['respo
 const offers = new Map<Mechanism, Offer>();
 let warned = false;
 
-/** Loads the code of every mechanism of this system, and tries none. */
-export function loadBackends(): void {
-  for (const mechanism of CANDIDATES) LOADERS[mechanism]();
+/**
+ * For fronts that live as long as their host, whose package's folder may be removed or upgraded meanwhile. It takes
+ * hold of the binaries and of the code that they need, or else of the fallback's, and tries nothing.
+ */
+export function loadAhead(named?: Mechanism): { hosted: boolean } {
+  const likely = loadBinariesAhead() ? [named ?? usualMechanism()] : CANDIDATES;
+  for (const mechanism of likely) if (CANDIDATES.includes(mechanism)) LOADERS[mechanism]();
+  return { hosted: likely.includes(CANDIDATES.at(-1)!) };
 }
 
 function offer(mechanism: Mechanism): Offer {
@@ -64,10 +68,10 @@ export function usualMechanism(): Mechanism {
   return CANDIDATES[0];
 }
 
-/** The usual mechanism, if it has a keeper and has yet to be tried. See `keeperOnTrial`. */
-export function backendOnTrial(): Backend | undefined {
+/** The usual mechanism, if it has a keeper that has yet to run. See `unprobedBackend`. */
+export function firstBackend(): Backend | undefined {
   const usual = usualMechanism();
-  return usual === 'subreaper' || usual === 'watched-group' ? keeperOnTrial(usual) : undefined;
+  return usual === 'subreaper' || usual === 'watched-group' ? unprobedBackend(usual) : undefined;
 }
 
 export function selectBackend(named: Mechanism | undefined): Backend {

@@ -1,5 +1,5 @@
 // Messages to a native owner: a name, then "name=value" fields, each ended by NUL. native/ending/wire.h reads them.
-import { constants } from 'node:os';
+import { numberOfSignal } from '../support/validate';
 import type { Order, Plan } from './backend';
 
 /** A list repeats its name, and `undefined` is left out. */
@@ -7,7 +7,8 @@ export type Fields = Readonly<Record<string, string | number | boolean | readonl
 
 export function encode(name: string, fields: Fields = {}): string {
   let message = `${name}\0`;
-  for (const [key, value] of Object.entries(fields)) {
+  for (const key of Object.keys(fields)) {
+    const value = fields[key];
     if (typeof value === 'object') for (const item of value) message += `${key}=${item}\0`;
     // Rounded up, a time is never shorter than it was meant.
     else if (value !== undefined)
@@ -17,7 +18,14 @@ export function encode(name: string, fields: Fields = {}): string {
 }
 
 export function planFields(plan: Plan): Fields {
-  return { ...plan, stopSignal: constants.signals[plan.stopSignal] };
+  const { timeoutMs, graceMs, confirmMs, lingerMs, helperMs, leftovers, onHostExit, stopOrder } = plan;
+  const { windowsStop, memoryBytes, processes, cpuMs, cgroup } = plan;
+  const stopSignal = numberOfSignal(plan.stopSignal);
+  // prettier-ignore
+  return {
+    timeoutMs, graceMs, confirmMs, lingerMs, helperMs, leftovers, onHostExit, stopOrder, stopSignal, windowsStop,
+    memoryBytes, processes, cpuMs, cgroup,
+  };
 }
 
 export function encodeOrder({ type, ...fields }: Order): string {

@@ -1,4 +1,4 @@
-import type { Command, StdioEntry } from '../child/command';
+import type { Command, StdioEntry } from '../backends/command';
 import type { Descriptor, Request } from './node';
 
 const WINDOWS = process.platform === 'win32';
@@ -33,7 +33,7 @@ export function toCommand(request: Request): Command {
     windowsHide,
     allowBreakaway: false,
     startRoot: undefined,
-    takePipe: undefined,
+    barePipes: true,
   };
 }
 

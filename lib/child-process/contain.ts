@@ -1,8 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
-import { refuseAndClose } from '../child/refused-process';
-import { isSystemError } from '../errors';
-import type { JobHandle } from '../job/job';
-import { nextTurn } from '../timer';
+import { refuseAndClose } from './refused-process';
+import { isSystemError } from '../support/errors';
+import type { Run } from '../job/run';
+import { nextTurn } from '../support/timer';
 import { noteJob } from './job-of';
 import type { LibuvProcess, NodeChild, ProcessHandle, Request } from './node';
 import { Root, statusOf } from './root';
@@ -21,19 +21,19 @@ export function contain(child: NodeChild, request: Request): void {
   libuv.spawn = (...parameters) => {
     Reflect.deleteProperty(libuv, 'spawn');
     const handle = (child._handle = new JobProcess(libuv, () => dispose(libuv, request, parameters)));
-    let job: JobHandle;
+    let run: Run;
     try {
-      job = startPrepared(request, libuv, parameters);
+      run = startPrepared(request, libuv, parameters);
     } catch (error) {
       // Node closes the pipes or makes streams of them, except in these cases.
       if (!isSystemError(error) || error.code === 'EMFILE' || error.code === 'ENFILE') closePipes(request);
       if (isSystemError(error)) return error.errno;
       throw error;
     }
-    handle.follow(job, child);
-    if (detached) outliveOnUnref(child, job);
-    job.presentAs(child);
-    noteJob(child, job);
+    handle.follow(run, child);
+    if (detached) outliveOnUnref(child, run);
+    run.present(child);
+    noteJob(child, run.job);
     return 0;
   };
 }
@@ -69,10 +69,10 @@ class JobProcess implements ProcessHandle {
     this.onexit = libuv.onexit;
   }
 
-  follow(job: JobHandle, child: ChildProcess): void {
-    const root = (this.#root = new Root(job));
-    this.pid = job.pid;
-    void job.exited.then((exit) => {
+  follow(run: Run, child: ChildProcess): void {
+    const root = (this.#root = new Root(run));
+    this.pid = run.pid;
+    void run.exited.then((exit) => {
       // libuv tells of an exit after it has read what is waiting in the pipes, and programs rely on that. The event
       // loop polls between two turns.
       nextTurn(() => nextTurn(() => this.#conclude(root, child, statusOf(exit))));
@@ -85,18 +85,18 @@ class JobProcess implements ProcessHandle {
   }
 
   ref(): void {
-    this.#root?.job.holdEventLoop(true);
+    this.#root?.run.holdEventLoop(true);
   }
 
   unref(): void {
-    this.#root?.job.holdEventLoop(false);
+    this.#root?.run.holdEventLoop(false);
   }
 
-  #conclude({ job, doomed }: Root, child: ChildProcess, exit: ReturnType<typeof statusOf>): void {
-    const othersRemain = job.isAlive();
+  #conclude({ run, doomed }: Root, child: ChildProcess, exit: ReturnType<typeof statusOf>): void {
+    const othersRemain = run.job.isAlive();
     if (othersRemain && !doomed) {
-      job.holdEventLoop(false);
-      stopOnGivingUp(child, job);
+      run.holdEventLoop(false);
+      stopOnGivingUp(child, run);
     }
     this.onexit(exit.exitCode ?? 0, exit.signalCode ?? '');
   }
@@ -106,20 +106,20 @@ class JobProcess implements ProcessHandle {
  * `exec` waits for the pipes, which those that the root has left may hold open. At its `timeout` or `maxBuffer` it
  * destroys them and calls `kill`, which no longer reaches the handle.
  */
-function stopOnGivingUp(child: ChildProcess, job: JobHandle): void {
+function stopOnGivingUp(child: ChildProcess, run: Run): void {
   const { stdout, stderr } = child;
   const abandoned = (stream: typeof stdout): boolean => stream?.destroyed === true && !stream.readableEnded;
   let waiting = true;
   child.prependOnceListener('close', () => (waiting = false));
   after(child, 'kill', () => {
-    if (waiting && (abandoned(stdout) || abandoned(stderr))) void job.terminate();
+    if (waiting && (abandoned(stdout) || abandoned(stderr))) void run.job.terminate();
   });
 }
 
 /** On the child itself, since `unref` may come after the root's exit, and is then meant for what it has left. */
-function outliveOnUnref(child: ChildProcess, job: JobHandle): void {
-  after(child, 'unref', () => job.amend({ onHostExit: 'continue' }));
-  after(child, 'ref', () => job.amend({ onHostExit: 'stop' }));
+function outliveOnUnref(child: ChildProcess, run: Run): void {
+  after(child, 'unref', () => run.order({ type: 'amend', onHostExit: 'continue' }));
+  after(child, 'ref', () => run.order({ type: 'amend', onHostExit: 'stop' }));
 }
 
 function after(child: ChildProcess, name: 'kill' | 'ref' | 'unref', then: () => void): void {

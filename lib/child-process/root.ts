@@ -1,7 +1,6 @@
-import type { ChildProcess } from 'node:child_process';
-import type { RootExit } from '../facts';
-import type { JobHandle } from '../job/job';
-import { nameOfSignal } from '../validate';
+import type { RootExit } from '../support/facts';
+import type { Run } from '../job/run';
+import { nameOfSignal } from '../support/validate';
 
 const WINDOWS = process.platform === 'win32';
 
@@ -13,38 +12,36 @@ const WINDOWS_NAMES: readonly NodeJS.Signals[] = ['SIGINT', 'SIGQUIT', 'SIGTERM'
 
 /** A job, for a caller who knows only its root. */
 export class Root {
-  readonly job: JobHandle;
+  readonly run: Run;
   /** The caller has asked the root to end, so the rest of the tree ends after it. */
   doomed = false;
-  readonly #process: ChildProcess;
 
-  constructor(job: JobHandle) {
-    this.job = job;
-    this.#process = job.child;
+  constructor(run: Run) {
+    this.run = run;
   }
 
   /** False if the root has gone. */
   kill(signal: number): boolean {
-    if (signal === 0) return this.#process.kill(0);
+    if (signal === 0) return this.run.signalRoot(0);
     const name = nameOfSignal(signal);
     if (WINDOWS) {
       // No root survives a signal here, and taskkill finds the others only through it.
-      if (!this.#process.kill(0)) return false;
+      if (!this.run.signalRoot(0)) return false;
       this.doomed = true;
-      return this.job.signal(name && WINDOWS_NAMES.includes(name) ? name : 'SIGKILL');
+      return this.run.job.signal(name && WINDOWS_NAMES.includes(name) ? name : 'SIGKILL');
     }
     if (!HARMLESS.test(name ?? '')) this.#doom();
-    const sent = this.#process.kill(signal);
+    const sent = this.run.signalRoot(signal);
     // A keeper answers in order, so afterwards the signal has been sent, as it has when Node's `kill` returns.
-    if (this.job.mechanism !== 'process-group') this.job.members();
+    if (this.run.job.mechanism !== 'process-group') this.run.job.members();
     return sent;
   }
 
   #doom(): void {
     // Where nobody adopts orphans, members are known after the root's death only if they were seen before.
-    if (this.job.mechanism !== 'subreaper') this.job.members();
+    if (this.run.job.mechanism !== 'subreaper') this.run.job.members();
     // The owner of the ending is told, so that it happens even while the host is blocked.
-    if (!this.doomed) this.job.amend({ leftovers: 'stop' });
+    if (!this.doomed) this.run.order({ type: 'amend', leftovers: 'stop' });
     this.doomed = true;
   }
 }

@@ -1,19 +1,22 @@
 import type { ChildProcess } from 'node:child_process';
-import type { Command } from '../child/command';
-import { keeperAddon, withBarePipes } from '../child/bare-pipes';
-import { RootChild } from '../child/root-child';
-import { hasTerminal } from '../child/terminal';
-import { isSystemError, systemError } from '../errors';
-import type { Capabilities, Mechanism } from '../facts';
-import { capabilities } from '../job/capabilities';
-import type { JobHandle } from '../job/job';
+import type { Command } from '../backends/command';
+import { requireAddon } from '../addon/load';
+import { RootChild } from '../facade/root-child';
+import { hasTerminal } from '../backends/terminal/controlling';
+import { isSystemError, systemError } from '../support/errors';
+import type { Capabilities, Mechanism } from '../support/facts';
+import { capabilities } from '../backends/select';
+import { isPipe } from '../backends/command';
+import type { Run } from '../job/run';
+import type { JobOptions } from '../job/types';
+import { merged } from '../support/read-options';
 import { toPlan } from '../job/options';
-import { startJob } from '../job/spawn';
+import { start as startJob } from '../job/start';
 import { toCommand } from './command';
 import type { LibuvProcess, Request, StreamHandle } from './node';
 
 const WINDOWS = process.platform === 'win32';
-const PLAN = toPlan({ leftovers: 'wait' });
+const PLAN = toPlan(merged<JobOptions>({ leftovers: 'wait' }));
 
 /** Undefined while the host is out of descriptors or processes, which the start then reports. */
 function offered(): Capabilities | undefined {
@@ -37,28 +40,43 @@ export function needsOwnGroup(): boolean {
 }
 
 /** `takePipe` gets the host's end of each pipe. */
-export function startByKeeper(request: Request, takePipe: (slot: number, fd: number) => void): JobHandle {
+export function startByKeeper(request: Request, takePipe: (slot: number, fd: number) => void): Run {
   const command = toCommand(request);
   const terminal = command.terminal && !needsOwnGroup();
-  return started(withBarePipes({ ...command, terminal }, start, takePipe));
+  const run = start({ ...command, terminal });
+  const addon = requireAddon('a pipe');
+  for (const [slot, entry] of command.stdio.entries()) {
+    if (!isPipe(entry)) continue;
+    const end = run.launch.pipes?.[slot];
+    if (typeof end === 'number') takePipe(slot, end);
+    else if (run.failure?.code === 'EAGAIN') {
+      // Node makes streams of the pipes after this failure too, and they must be empty.
+      const [empty, other] = addon.openPair(false, 0);
+      addon.closeDescriptor(other);
+      takePipe(slot, empty);
+    }
+  }
+  return started(run);
 }
 
 /** Starts what Node has prepared. `parameters` are those that Node has for `libuv.spawn`. */
-export function startPrepared(request: Request, libuv: LibuvProcess, parameters: unknown[]): JobHandle {
+export function startPrepared(request: Request, libuv: LibuvProcess, parameters: unknown[]): Run {
   const takePipe = (slot: number, fd: number): void => {
     (request.stdio[slot] as { handle: StreamHandle }).handle.open(fd);
   };
   if (startsByKeeper(request)) {
     return startByKeeper(request, (slot, fd) => {
-      keeperAddon().disownDescriptor(fd);
+      requireAddon('a pipe').disownDescriptor(fd);
       takePipe(slot, fd);
     });
   }
   const command = toCommand(request);
   if (fitsJobObject(request, command)) {
-    const job = start({ ...command, takePipe });
+    const run = start(command);
+    for (const [slot, end] of (run.launch.pipes ?? []).entries())
+      if (typeof end === 'number') takePipe(slot, end);
     // The pipes are untouched after a failure, so libuv can try, and give its own error.
-    if (job.pid !== undefined) return job;
+    if (run.pid !== undefined) return run;
   }
   const startRoot = (): ChildProcess => startByLibuv(command, libuv, parameters);
   const stdio = ['ignore', 'ignore', 'ignore'] as const;
@@ -74,19 +92,20 @@ export function startPrepared(request: Request, libuv: LibuvProcess, parameters:
 function fitsJobObject({ stdio, detached }: Request, command: Command): boolean {
   if (offered()?.mechanism !== 'job-object' || detached) return false;
   if (stdio.some((entry) => entry.type === 'wrap' || 'ipc' in entry)) return false;
-  const { findProgram } = require('../child/windows/look-up') as typeof import('../child/windows/look-up');
+  const { findProgram } =
+    require('../backends/windows/look-up') as typeof import('../backends/windows/look-up');
   return /\.(com|exe)$/i.test(findProgram(command) ?? '');
 }
 
-function start(command: Command, mechanism?: Mechanism): JobHandle {
-  return startJob(command, PLAN, { mechanism, signal: undefined });
+function start(command: Command, mechanism?: Mechanism): Run {
+  // The pipes are Node's, so nothing is waited for on their account.
+  return startJob(command, { ...PLAN, mechanism }, (run) => run.outputClosed());
 }
 
 /** Node needs the cause of a failed start at once. */
-function started(job: JobHandle): JobHandle {
-  const { child } = job;
-  if (job.pid === undefined && child instanceof RootChild) throw child.failure;
-  return job;
+function started(run: Run): Run {
+  if (run.pid === undefined) throw run.failure;
+  return run;
 }
 
 /** The job gets a child of its own, so that what it does to that never shows on the program's. */

@@ -1,8 +1,8 @@
 import { parseArgs } from 'node:util';
-import { codedError, invalid } from '../errors';
-import { MECHANISMS, WINDOWS_STOPS } from '../facts';
+import { codedError, invalid } from '../support/errors';
+import { MECHANISMS, WINDOWS_STOPS } from '../support/facts';
 import type { JobOptions } from '../job/types';
-import { oneOf } from '../validate';
+import { oneOf } from '../support/validate';
 import { toLimits } from './limits';
 
 export const HELP = `Usage: spawn-in-job [options] [--] command [args...]
@@ -17,7 +17,8 @@ Runs a command so that nothing it starts outlives it.
   --windows-stop HOW  the stop request on Windows: kill (default) or ctrl-c
   --leftovers ACTION  when the command exits before what it started:
                       stop (default), kill, wait or release
-  --linger DURATION   how long busy leftovers may go on first (default: 1s)
+  --linger DURATION   how long others may go on first (default: 60s for helpers
+                      that finish its output, 1s for busy background work)
   --max-memory SIZE   kill the whole tree if it holds more, such as 512M or 2G,
   --max-processes N   if it has more processes,
   --max-cpu DURATION  or if it has used more CPU time
@@ -38,9 +39,9 @@ A DURATION is like 500ms, 30s, 1.5m or 1h30m; a bare number is seconds.
 "doctor" tells what jobs can promise on this system, and tests it. With --full
 it runs hard process trees on every mechanism, and prints a table for a bug report.
 
-The exit status is the command's, or: 122 it passed a limit, 123 it leaked,
-124 it timed out, 125 an error of spawn-in-job, 126 it could not be run,
-127 it was not found.`;
+The exit status is the command's, or: 122 it passed a limit or a helper was cut,
+123 it leaked, 124 it timed out, 125 an error of spawn-in-job, 126 it could not
+be run, 127 it was not found.`;
 
 export interface RunArguments {
   action: 'run';

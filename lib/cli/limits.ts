@@ -1,5 +1,5 @@
-import { invalid } from '../errors';
-import type { Limits } from '../facts';
+import { invalid } from '../support/errors';
+import type { Limits } from '../support/facts';
 
 const SIZE = /^(\d+(?:\.\d+)?|\.\d+) ?(?:([kmgt])(?:i?b)?|b)?$/;
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { errorCode, errorMessage } from '../errors';
+import { errorCode, errorMessage } from '../support/errors';
 import { HELP, parseArguments } from './arguments';
 import { run } from './run';
 import { say } from './say';

@@ -1,7 +1,7 @@
 // `nohup` works by ignoring HUP, and Node undoes that before any of our code runs. What is left are its traces.
 import { fstatSync, lstatSync, readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { unlessThrown } from '../errors';
+import { unlessThrown } from '../support/errors';
 
 const TRACES: (() => boolean)[] = [
   // Most shells tell a command under which path they started it.

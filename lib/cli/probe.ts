@@ -1,9 +1,9 @@
 // The processes of the self-test: node probe.js ROLE. All share one stdout, on which one says that the tree is set up.
 import type { ChildProcess } from 'node:child_process';
-import { spawn } from '../child/uncontained';
-import { spawnInJob } from '../job/spawn';
+import { spawn } from '../backends/uncontained';
+import { spawnInJob } from '../job/start';
 import type { Mechanism } from '../job/types';
-import { Timer, now } from '../timer';
+import { Timer, now } from '../support/timer';
 
 /** Even if containment fails, a probe ends by itself: as soon as nobody reads its output, or else after this. */
 const LIFETIME_MS = 30_000;

@@ -1,10 +1,10 @@
 // With --pty this process stands between its own standard descriptors and the command's terminal.
-import { drainPipes } from '../child/drain';
-import { passOutputThrough } from '../child/raw-output';
-import type { Job, JobReport, Pty, PtyOptions } from '../job/types';
-
-/** What a released process prints later is not waited for. */
-const RELEASED_MS = 25;
+import { optionalAddon } from '../addon/load';
+import { AFTER_RELEASE } from '../backends/pipes';
+import { drainPipes } from '../facade/drain';
+import type { Run } from '../job/run';
+import type { JobReport, Pty, PtyOptions } from '../job/types';
+import { WINDOWS } from '../support/runtime';
 
 /** That of this process's own terminal, if it shows on one that has a size. */
 export function ownSize(): PtyOptions {
@@ -13,7 +13,8 @@ export function ownSize(): PtyOptions {
 }
 
 /** Resolves with the report once the job has ended, and all that it printed has been written. */
-export async function relay(job: Job, pty: Pty, { nohup }: { nohup: boolean }): Promise<JobReport> {
+export async function relay({ job }: Run, { nohup }: { nohup: boolean }): Promise<JobReport> {
+  const pty = job.pty!;
   const { stdin, stdout, stderr } = process;
   for (const screen of [stdout, stderr]) screen.on('resize', () => followSize(pty));
   // A reader that has gone is a terminal that was closed.
@@ -22,7 +23,8 @@ export async function relay(job: Job, pty: Pty, { nohup }: { nohup: boolean }): 
   // Every key is the command's, Ctrl-C too, and its own terminal does the echoing.
   if (stdin.isTTY) {
     stdin.setRawMode(true);
-    passOutputThrough(stdin.fd);
+    // Node's raw mode still adds a carriage return to each line feed, which moves a full-screen program's cursor.
+    if (!WINDOWS) optionalAddon()?.passOutputThrough(stdin.fd);
   }
   stdin.pipe(pty).pipe(stdout, { end: false });
   const closed = new Promise((resolve) => pty.once('close', resolve));
@@ -31,7 +33,7 @@ export async function relay(job: Job, pty: Pty, { nohup }: { nohup: boolean }): 
   stdin.unpipe(pty).pause();
   // Nothing is left to stop, and a reader that has stalled must not make this process deaf.
   for (const signal of ['SIGINT', 'SIGTERM']) process.removeAllListeners(signal);
-  await drainPipes(job.child, report.cleanup === 'released' ? { waitMs: RELEASED_MS } : {});
+  await drainPipes(job.child, report.cleanup === 'released' ? { waitMs: AFTER_RELEASE.waitMs } : {});
   await closed;
   await new Promise((resolve) => stdout.write('', resolve));
   if (stdin.isTTY) stdin.setRawMode(false);

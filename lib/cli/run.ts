@@ -1,14 +1,14 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
-import { fillStandardDescriptors } from '../child/standard-descriptors';
-import { hasTerminal } from '../child/terminal';
-import { codedError, errorMessage } from '../errors';
-import { toPlan } from '../job/options';
-import { spawnInJob } from '../job/spawn';
-import type { JobReport } from '../job/types';
+import { fillStandardDescriptors } from '../backends/standard-descriptors';
+import { hasTerminal } from '../backends/terminal/controlling';
+import { codedError, errorMessage } from '../support/errors';
+import { toCommand, toPlan } from '../job/options';
+import { start } from '../job/start';
+import type { JobOptions, JobReport } from '../job/types';
+import { merged } from '../support/read-options';
 import type { RunArguments } from './arguments';
 import { inheritedStdio } from './descriptors';
 import { isUnderNohup } from './nohup';
-import { ownSize, relay } from './pty';
 import { startWithSignals } from './signals';
 import { EXIT, exitAs } from './status';
 import { leaksOf, tell } from './tell';
@@ -23,10 +23,21 @@ export async function run(parsed: RunArguments): Promise<number> {
   const nohup = parsed.nohup || isUnderNohup();
   // A session of its own keeps a hang-up from the job, and holds it better under the group mechanisms.
   const terminal = hadTerminal && !nohup && options.windowsStop !== 'ctrl-c' && !parsed.pty;
-  const pty = parsed.pty && ownSize();
-  const start = () => spawnInJob(command, args, { ...options, stdio, terminal, pty, windowsHide: false });
-  const job = startWithSignals(start, { terminal, nohup, graceMs: toPlan(options).graceMs });
-  const report = await (job.pty ? relay(job, job.pty, { nohup }) : job.ended);
+  const relay = parsed.pty ? (require('./pty') as typeof import('./pty')) : undefined;
+  const all = merged<JobOptions>(options, {
+    stdio,
+    terminal,
+    pty: relay?.ownSize() ?? false,
+    windowsHide: false,
+  });
+  const started = startWithSignals(
+    () =>
+      start(toCommand(command, args, all), toPlan(all), (job) =>
+        relay ? job.present() : job.outputClosed(),
+      ),
+    { terminal, nohup },
+  );
+  const report = await (relay ? relay.relay(started, { nohup }) : started.ended);
 
   tell(parsed, report);
   if (reportFile !== undefined) forReport(() => writeFileSync(reportFile, toJson(report)));

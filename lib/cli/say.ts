@@ -1,5 +1,5 @@
 import { writeSync } from 'node:fs';
-import { escapeControl } from '../text';
+import { escapeControl } from '../output/escapes';
 
 /** One line on stderr. `process.stderr` is left untouched: it would make a pipe non-blocking for the command too. */
 export function say(message: string): void {

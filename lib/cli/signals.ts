@@ -1,7 +1,6 @@
 import { constants } from 'node:os';
-import { hasTerminal, leadsSession } from '../child/terminal';
-import type { Job } from '../job/types';
-import { Timer } from '../timer';
+import { hasTerminal, leadsSession } from '../backends/terminal/controlling';
+import type { Run } from '../job/run';
 
 const WINDOWS = process.platform === 'win32';
 const INTERRUPTS = ['SIGINT', WINDOWS ? 'SIGBREAK' : 'SIGQUIT'] as const;
@@ -27,14 +26,12 @@ export interface SignalSettings {
   terminal: boolean;
   /** HUP is ignored. */
   nohup: boolean;
-  graceMs: number;
 }
 
 /** Starts a job, and from then on turns this process's signals into requests to it. */
-export function startWithSignals(start: () => Job, { terminal, nohup, graceMs }: SignalSettings): Job {
+export function startWithSignals(start: () => Run, { terminal, nohup }: SignalSettings): Run {
   let stops = 0;
   let hungUp = false;
-  let rootExited = false;
   let lateInterrupts = 0;
 
   function onStop(): void {
@@ -45,7 +42,7 @@ export function startWithSignals(start: () => Job, { terminal, nohup, graceMs }:
   function onInterrupt(signal: NodeJS.Signals): void {
     // A terminal has sent it to the whole foreground group, and a second one would read as a second Ctrl-C.
     if (!terminal) job.signal(signal);
-    if (rootExited && ++lateInterrupts > 1) void job.kill();
+    if (run.exit && ++lateInterrupts > 1) void job.kill();
     else stopAfterRoot();
   }
 
@@ -54,8 +51,8 @@ export function startWithSignals(start: () => Job, { terminal, nohup, graceMs }:
     if (hungUp) return;
     hungUp = true;
     // The kernel tells only the session's leader. A shell passes that on; if we are the leader, we have to.
-    if (leadsSession() && job.child.kill('SIGHUP')) job.signal('SIGCONT');
-    new Timer(graceMs, () => void job.terminate()).setReferenced(false);
+    if (leadsSession() && run.signalRoot(constants.signals.SIGHUP)) job.signal('SIGCONT');
+    run.order({ type: 'stop-later', timeoutMs: run.plan.graceMs });
     stopAfterRoot();
   }
 
@@ -84,13 +81,13 @@ export function startWithSignals(start: () => Job, { terminal, nohup, graceMs }:
   process.on('SIGHUP', onHangUp);
   for (const signal of INTERRUPTS) process.on(signal, () => onInterrupt(signal));
   // To the root alone: most of these would kill a helper that does not expect them.
-  for (const signal of PASSED_ON) process.on(signal, () => job.child.kill(signal));
+  for (const signal of PASSED_ON) process.on(signal, () => run.signalRoot(constants.signals[signal]));
   // A terminal sends these to the whole group.
   if (!terminal && !WINDOWS) {
     for (const signal of ['SIGWINCH', 'SIGCONT'] as const) process.on(signal, () => job.signal(signal));
     process.on('SIGTSTP', onSuspend);
   }
-  const job = start();
-  void job.exited.then(() => (rootExited = true));
-  return job;
+  const run = start();
+  const { job } = run;
+  return run;
 }

@@ -1,5 +1,5 @@
 import { constants } from 'node:os';
-import { endBySignal } from '../host-cleanup';
+import { endBySignal } from '../support/host-cleanup';
 import type { JobReport } from '../job/types';
 
 /** The statuses of `timeout(1)` and the shells, and two of our own below them. */

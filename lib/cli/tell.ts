@@ -1,6 +1,6 @@
 // What the command says of a job that has ended.
 import { getSystemErrorMap } from 'node:util';
-import { errorMessage } from '../errors';
+import { errorMessage } from '../support/errors';
 import { describeEnd, mayBeLine } from '../job/describe';
 import type { JobReport, Member } from '../job/types';
 import type { RunArguments } from './arguments';

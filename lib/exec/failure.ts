@@ -1,9 +1,8 @@
-import { tapOf } from '../child/tap';
-import { errorMessage } from '../errors';
 import { describeCommand, describeEnd, mayBeLine } from '../job/describe';
-import { outputsOf, type OutputName } from '../job/streams';
-import type { Job } from '../job/types';
-import { escapeLine } from '../text';
+import { escapeLine } from '../output/escapes';
+import type { OutputName } from '../output/output';
+import { errorMessage, unlessThrown } from '../support/errors';
+import type { Collection } from './collect';
 import { ExecError } from './error';
 import type { Settings } from './options';
 import type { ExecResult } from './types';
@@ -14,11 +13,12 @@ type Result = ExecResult<string | Buffer>;
 export interface Circumstances {
   readonly file: string;
   readonly args: readonly string[];
-  readonly job: Job;
+  readonly collection: Collection;
   readonly settings: Settings;
   readonly signal: AbortSignal | undefined;
   readonly overflowed: OutputName | undefined;
-  readonly inputError: Error | undefined;
+  /** The input broke off, or memory ran out. */
+  readonly error: Error | undefined;
 }
 
 export function execError(result: Result, facts: Circumstances): ExecError<string | Buffer> {
@@ -31,8 +31,11 @@ export function execError(result: Result, facts: Circumstances): ExecError<strin
   return new ExecError(message, codeOf(result), result, cause === undefined ? undefined : { cause });
 }
 
-function causeOf(result: Result, { file, args, settings, overflowed, inputError }: Circumstances): string {
-  if (inputError) return `did not get all of its input (${escapeLine(errorMessage(inputError))})`;
+function causeOf(result: Result, { file, args, settings, overflowed, error }: Circumstances): string {
+  if (error) {
+    const what = isOutOfMemory(error) ? 'lost its output' : 'did not get all of its input';
+    return `${what} (${escapeLine(errorMessage(error))})`;
+  }
   if (result.exceeded === 'idleTimeoutMs')
     return `printed nothing for ${settings.idleTimeoutMs} ms (idleTimeoutMs)`;
   if (result.exceeded === 'maxBuffer')
@@ -44,13 +47,17 @@ function causeOf(result: Result, { file, args, settings, overflowed, inputError 
 function codeOf({ reason, error, cleanup }: Result): string {
   if (cleanup === 'unconfirmed') return 'ERR_CLEANUP_UNCONFIRMED';
   if (reason === 'abort') return 'ABORT_ERR';
+  if (error && isOutOfMemory(error)) return 'ENOMEM';
   return (reason === 'spawn-error' ? error?.code : undefined) ?? 'ERR_COMMAND_FAILED';
 }
 
 /** The real end of stderr, whichever part of it the result keeps. */
-function lastWords({ job, settings }: Circumstances): string {
-  const tails = outputsOf(job).map(([name, stream]) =>
-    name === 'stderr' || settings.mergeStderr || job.pty ? tapOf(stream).message() : '',
-  );
-  return tails.map((tail) => tail && `\n${tail}`).join('');
+function lastWords({ collection, settings }: Circumstances): string {
+  const output = settings.mergeStderr || collection.run.command.pty ? collection.stdout : collection.stderr;
+  const tail = unlessThrown(() => output.message());
+  return tail ? `\n${tail}` : '';
+}
+
+function isOutOfMemory(error: NodeJS.ErrnoException): boolean {
+  return error.code === 'ENOMEM' || /allocation failed/i.test(error.message);
 }

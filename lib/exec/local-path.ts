@@ -1,6 +1,6 @@
 import { delimiter, dirname, join, resolve } from 'node:path';
-import type { Command } from '../child/command';
-import { variable } from '../child/windows/environment';
+import type { Command } from '../backends/command';
+import { variable } from '../backends/windows/environment';
 
 const WINDOWS = process.platform === 'win32';
 /** Where a command is looked for when there is no PATH. */

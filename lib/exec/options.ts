@@ -1,13 +1,12 @@
 import { constants } from 'node:buffer';
 import type { Readable } from 'node:stream';
-import type { Encoding } from '../child/characters';
-import type { Command } from '../child/command';
-import type { Keep } from '../child/output';
-import { invalid } from '../errors';
+import type { Encoding } from '../output/characters';
+import { isPipe, type Command } from '../backends/command';
+import type { Keep } from '../output/collector';
+import { invalid } from '../support/errors';
 import { JOB_OPTIONS, toCommand } from '../job/options';
-import type { OptionNames } from '../read-options';
-import { flag, milliseconds, oneOf } from '../validate';
-import { withLocalPath } from './local-path';
+import type { OptionNames } from '../support/read-options';
+import { flag, milliseconds, oneOf } from '../support/validate';
 import type { ExecOptions } from './types';
 
 export const EXEC_OPTIONS: OptionNames<ExecOptions & { detached?: unknown }> = {
@@ -55,6 +54,7 @@ export function toSettings(options: ExecOptions): Settings {
   };
 }
 
+/** Fills in the defaults of `options` that differ from a job's. */
 export function toExecCommand(
   file: string,
   args: readonly string[],
@@ -62,13 +62,16 @@ export function toExecCommand(
   { input, mergeStderr, idleTimeoutMs }: Settings,
 ): Command {
   // Some programs, such as rg, read a pipe on stdin in place of their files, even an empty one.
-  const stdio = options.stdio ?? [input === undefined && !options.pty ? 'ignore' : 'pipe', 'pipe', 'pipe'];
-  let command = toCommand(file, args, Object.assign(Object.create(null) as ExecOptions, options, { stdio }));
-  if (flag('preferLocal', options.preferLocal ?? false))
+  const stdio = (options.stdio ??= [input === undefined && !options.pty ? 'ignore' : 'pipe', 'pipe', 'pipe']);
+  options.realPipes ??= true;
+  let command = toCommand(file, args, options);
+  if (flag('preferLocal', options.preferLocal ?? false)) {
+    const { withLocalPath } = require('./local-path') as typeof import('./local-path');
     command = { ...command, env: withLocalPath(command) };
+  }
   if (mergeStderr && !command.pty) command = withMergedStderr(command);
 
-  const [stdin, stdout, stderr] = command.stdio.map((entry) => entry === 'pipe' || entry === 'overlapped');
+  const [stdin, stdout, stderr] = command.stdio.map(isPipe);
   if (input !== undefined && !stdin)
     throw invalid('stdio', "'pipe' for stdin, to which input is written", stdio);
   if (idleTimeoutMs > 0 && !stdout && !stderr) {
@@ -82,8 +85,7 @@ function withMergedStderr(command: Command): Command {
   if (stdout === 'ipc' || command.stdio[2] === 'ipc') {
     throw invalid('stdio', "free of 'ipc' for stdout and stderr, which mergeStderr joins", command.stdio);
   }
-  const piped = stdout === 'pipe' || stdout === 'overlapped';
-  return { ...command, stdio: command.stdio.with(2, stdout), mergeStderr: piped };
+  return { ...command, stdio: command.stdio.with(2, stdout), mergeStderr: isPipe(stdout) };
 }
 
 function toEncoding(encoding: unknown = 'utf8'): Encoding {

@@ -41,12 +41,15 @@ export interface ExecOutput<Output extends string | Buffer = string> {
   gaps?: { stdout?: Gap; stderr?: Gap };
 }
 
-export interface ExecResult<Output extends string | Buffer = string> extends JobReport, ExecOutput<Output> {
+export interface ExecResult<Output extends string | Buffer = string>
+  extends Omit<JobReport, 'cleanup'>, ExecOutput<Output> {
+  /** As in a job's report, or `'kept'` under `leftovers: 'keep'`: `survivors` then lists the background work. */
+  cleanup: JobReport['cleanup'] | 'kept';
   /** False only if the root exited with 0 by itself, and the clean-up is not unconfirmed. */
   failed: boolean;
 }
 
-/** A command that runs. It settles when its whole tree has ended and all of its output has arrived. */
+/** A command that runs. It settles when its whole tree has ended, or is kept, and all of its output has arrived. */
 export interface Execution<Output extends string | Buffer = string> extends Promise<ExecResult<Output>> {
   readonly job: Job;
   /** The output so far. */

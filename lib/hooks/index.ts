@@ -7,19 +7,24 @@ export type {
   LoadHooksOptions,
   Verdict,
 } from './config/types';
-export { workingDirectoryFor, type HookSource } from './directory';
+export { workingDirectoryFor, type HookSource } from './environment/directory';
 export {
   buildEnvironment,
   hostEnvironment,
   invocationEnvironment,
   type HostLayer,
   type InvocationLayer,
-} from './environment';
-export type { LoginPathOptions } from './login-path';
+} from './environment/build';
+export type { LoginPathOptions } from './environment/login-path';
 export { captureLoginPath, loadHooks } from './on-demand';
-export { environmentPolicy, warpEnvironment, type IdentityNames, type PolicyOptions } from './policies';
-export { DEFAULT_TIMEOUT_MS, TIMEOUT_CEILING_MS } from './request';
-export { HookRunner } from './runner';
+export {
+  environmentPolicy,
+  warpEnvironment,
+  type IdentityNames,
+  type PolicyOptions,
+} from './environment/policies';
+export { DEFAULT_TIMEOUT_MS, TIMEOUT_CEILING_MS } from './options/request';
+export { HookRunner } from './run/runner';
 export type {
   AsyncHookRegistry,
   EnvironmentPolicy,

@@ -1,6 +1,6 @@
 // A host that only runs hooks loads none of the code behind these.
 import type { HookSet, LoadHooksOptions } from './config/types';
-import type { LoginPathOptions } from './login-path';
+import type { LoginPathOptions } from './environment/login-path';
 
 /**
  * Reads the hooks that a user and a project have configured for Claude Code, Cursor, Gemini CLI and Qwen Code.
@@ -17,7 +17,7 @@ export function loadHooks(options: LoadHooksOptions): Promise<HookSet> {
  * Windows. Whatever the profile starts has ended by then.
  */
 export function captureLoginPath(options: LoginPathOptions = {}): Promise<string | undefined> {
-  return (require('./login-path') as typeof import('./login-path')).capture(options);
+  return (require('./environment/login-path') as typeof import('./environment/login-path')).capture(options);
 }
 
 /** @internal */

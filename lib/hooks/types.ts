@@ -1,4 +1,4 @@
-import type { JobOptions, JobReport, Mechanism } from '../job/types';
+import type { JobOptions, JobReport, KeptReport, Mechanism } from '../job/types';
 
 export interface HookRunnerOptions {
   /** How many hooks run at once, background hooks aside. Default 4. */
@@ -55,7 +55,7 @@ export interface Hook {
   failClosed?: boolean | undefined;
   /** Default `'stop'`, and `'wait'` for a surviving hook. */
   leftovers?: JobOptions['leftovers'] | undefined;
-  /** How long processes that remain may go on working before they are stopped. Default 1000. */
+  /** How long processes that remain may go on working, as for a job. */
   lingerMs?: number | undefined;
   /** Who gets the stop request when. Default `'all'`. */
   stopOrder?: JobOptions['stopOrder'] | undefined;
@@ -120,7 +120,7 @@ export interface HookResult {
   durationMs: number;
   /** With every outcome but `'success'`, `'blocking'` and `'background'`. */
   error?: Error & { code?: string };
-  report?: JobReport;
+  report?: JobReport | KeptReport;
   /** With `'background'`: the final result. For a surviving hook it does not keep the host alive. */
   completion?: Promise<HookResult>;
 }

@@ -1,5 +1,5 @@
-import { escapeLine } from '../text';
-import type { JobReport } from './types';
+import { escapeLine } from '../output/escapes';
+import type { JobReport, RootExit } from './types';
 
 const LONGEST_COMMAND = 500;
 
@@ -13,7 +13,7 @@ export function describeCommand(command: string, args: readonly unknown[]): stri
 }
 
 /** Whether a command that was not found may be a whole line, given as a program's name. */
-export function mayBeLine(command: string, args: readonly unknown[], { error }: JobReport): boolean {
+export function mayBeLine(command: string, args: readonly unknown[], { error }: RootExit): boolean {
   if (error?.code !== 'ENOENT' || 'cwd' in error || error.path !== command) return false;
   return args.length === 0 && /\s/.test(command);
 }
@@ -41,7 +41,7 @@ export function describeEnd({
   exceeded,
   overrun,
   durationMs,
-}: JobReport): string {
+}: Omit<JobReport, 'cleanup'>): string {
   const detail = error ? ` (${escapeLine(error.message)})` : '';
   switch (reason) {
     case 'exit':
@@ -53,6 +53,8 @@ export function describeEnd({
       // The deadline can have been moved, so the option does not tell when it was.
       return `timed out, and had ended after ${Math.round(durationMs)} ms`;
     case 'limit':
+      if (exceeded === 'lingerMs')
+        return 'was cut short: a helper had not finished its output in time (lingerMs)';
       return overrun ? describeOverrun(exceeded, overrun) : `passed its limit ${exceeded}`;
     case 'abort':
       return 'was aborted';

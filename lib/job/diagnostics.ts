@@ -9,15 +9,9 @@ export interface JobMessages {
   'spawn-in-job:end': { job: Job; report: JobReport };
 }
 
-function publisher<Name extends keyof JobMessages>(name: Name): (message: JobMessages[Name]) => void {
-  const named = channel(name);
-  return (message) => named.publish(message);
-}
-
-/** Publishing is an empty call while nobody subscribes. */
-export const publish = {
-  spawn: publisher('spawn-in-job:spawn'),
-  stop: publisher('spawn-in-job:stop'),
-  escalate: publisher('spawn-in-job:escalate'),
-  end: publisher('spawn-in-job:end'),
+export const channels = {
+  spawn: channel('spawn-in-job:spawn'),
+  stop: channel('spawn-in-job:stop'),
+  escalate: channel('spawn-in-job:escalate'),
+  end: channel('spawn-in-job:end'),
 };

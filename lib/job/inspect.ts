@@ -1,10 +1,9 @@
 // What a job's members were started with, and what they listen on. The host asks the system, given their pids.
-import { SocketAddress } from 'node:net';
-import { codedError, errorCode, errorMessage } from '../errors';
-import type { Member, Port } from '../facts';
-import { requireAddon } from '../native/load';
-import type { Inspector } from '../native/inspector';
-import { escapeLine } from '../text';
+import { codedError, errorCode, errorMessage } from '../support/errors';
+import type { Member, Port } from '../support/facts';
+import { requireAddon } from '../addon/load';
+import type { Inspector } from '../addon/inspector';
+import { escapeLine } from '../output/escapes';
 import type { Job } from './types';
 
 export function membersWithArgv(job: Job): Member[] {
@@ -59,6 +58,7 @@ function toAddress(bytes: readonly number[]): string {
   const address = Buffer.from(bytes)
     .toString('hex')
     .replace(/.{4}(?!$)/g, '$&:');
+  const { SocketAddress } = require('node:net') as typeof import('node:net');
   return new SocketAddress({ address, family: 'ipv6' }).address;
 }
 

@@ -1,9 +1,8 @@
 import type { Plan } from '../backends/backend';
-import { cgroups } from '../backends/keeper/load-cgroups';
-import { codedError, invalid } from '../errors';
-import { LIMITS, type Capabilities, type Limits } from '../facts';
-import { readOptions } from '../read-options';
-import { integer, text } from '../validate';
+import { codedError, invalid } from '../support/errors';
+import { LIMITS, type Capabilities, type Limits } from '../support/facts';
+import { readOptions } from '../support/read-options';
+import { integer, text } from '../support/validate';
 
 /** No program starts in less, so a smaller number was meant in another unit. */
 const LEAST_MEMORY_BYTES = 2 ** 20;
@@ -46,7 +45,10 @@ export function isLimited(plan: Plan): boolean {
 /** The plan as a backend takes it. Throws unless its limits will be kept. */
 export function keepable(plan: Plan, capabilities: Capabilities): Plan {
   const { limits, mechanism, degradedBecause } = capabilities;
-  if (plan.cgroup !== undefined) return cgroups().withCgroup(plan, plan.cgroup, capabilities);
+  if (plan.cgroup !== undefined) {
+    const { withCgroup } = require('../backends/keeper/cgroup') as typeof import('../backends/keeper/cgroup');
+    return withCgroup(plan, plan.cgroup, capabilities);
+  }
   if (limits !== 'none' || !isLimited(plan)) return plan;
   const because = degradedBecause ?? 'it acts only from the host, and so not while the host is blocked';
   throw codedError('ERR_LIMITS_UNAVAILABLE', `limits cannot be kept under '${mechanism}': ${because}`);

@@ -1,16 +1,32 @@
-import { Stream } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import type { Command, StdioEntry } from '../child/command';
+import type { Command, StdioEntry } from '../backends/command';
 import type { Plan } from '../backends/backend';
-import { invalid } from '../errors';
-import { WINDOWS_STOPS } from '../facts';
-import { holds, readOptions, type OptionNames } from '../read-options';
-import { flag, integer, milliseconds, oneOf, record, signalName, text } from '../validate';
+import { invalid } from '../support/errors';
+import { LEFTOVERS, MECHANISMS, WINDOWS_STOPS, type Mechanism } from '../support/facts';
+import { WINDOWS } from '../support/runtime';
+import { holds, merged, readOptions, type OptionNames } from '../support/read-options';
+import {
+  abortSignal,
+  flag,
+  integer,
+  milliseconds,
+  oneOf,
+  record,
+  signalName,
+  text,
+} from '../support/validate';
 import { withPty } from './pty-option';
 import { toCgroup, toLimits } from './limits';
 import type { JobOptions } from './types';
 
-const WINDOWS = process.platform === 'win32';
+/** How long helpers get, unless `lingerMs` is given. */
+const HELPER_MS = 60_000;
+
+/** How a job is to be held, and how it is to end. */
+export interface JobPlan extends Plan {
+  readonly mechanism: Mechanism | undefined;
+  readonly signal: AbortSignal | undefined;
+}
 
 /** For `readOptions`. A front that passes options on extends it. */
 export const JOB_OPTIONS: OptionNames<JobOptions & { detached?: unknown }> = {
@@ -23,13 +39,21 @@ export const JOB_OPTIONS: OptionNames<JobOptions & { detached?: unknown }> = {
   mistaken: { cancelSignal: 'signal', abortSignal: 'signal', forceKillAfterDelay: 'graceMs' },
 };
 
-/** What `readOptions` has made already needs no second reading. */
-function bare(given: JobOptions): JobOptions & { detached?: unknown } {
-  return Object.getPrototypeOf(given) === null ? given : readOptions('options', given, JOB_OPTIONS);
+/** What follows the command in a call like `spawnInJob`'s. */
+export function readCall<Options extends object>(
+  second: readonly string[] | Options | undefined,
+  third: Options | undefined,
+  names: OptionNames<Options & { detached?: unknown }>,
+): [args: readonly string[], options: Options] {
+  const hasArgs = Array.isArray(second) || second === undefined || second === null;
+  if (!hasArgs && typeof second !== 'object') throw invalid('args', 'an array of strings', second);
+  const given = (hasArgs ? third : second) ?? undefined;
+  const options = given === undefined ? merged<Options>() : readOptions('options', given as Options, names);
+  return [hasArgs ? ((second ?? []) as string[]) : [], options];
 }
 
-export function toPlan(given: JobOptions): Plan {
-  const options = bare(given);
+/** This and `toCommand` check the values. The options come from `readOptions` or `merged`, and have no prototype. */
+export function toPlan(options: JobOptions & { detached?: unknown }): JobPlan {
   if (options.detached) {
     throw invalid('detached', "left out: for a job that outlives the host, use onHostExit: 'continue'", true);
   }
@@ -45,21 +69,27 @@ export function toPlan(given: JobOptions): Plan {
   const stopSignal = options.stopSignal === undefined ? 'killSignal' : 'stopSignal';
   return {
     timeoutMs: milliseconds(timeout, options[timeout] ?? 0),
-    stopSignal: signalName(stopSignal, options[stopSignal] ?? 'SIGTERM'),
+    stopSignal:
+      (options[stopSignal] ?? undefined) === undefined
+        ? 'SIGTERM'
+        : signalName(stopSignal, options[stopSignal]),
     stopOrder: oneOf('stopOrder', options.stopOrder ?? 'all', ['all', 'parents-first']),
     windowsStop,
     graceMs: milliseconds('graceMs', options.graceMs ?? 2000),
     confirmMs: milliseconds('confirmMs', options.confirmMs ?? 2000),
     lingerMs: milliseconds('lingerMs', options.lingerMs ?? 1000),
-    leftovers: oneOf('leftovers', options.leftovers ?? 'stop', ['stop', 'kill', 'wait', 'release']),
+    helperMs: options.lingerMs ?? HELPER_MS,
+    leftovers: oneOf('leftovers', options.leftovers ?? 'stop', LEFTOVERS),
     onHostExit: oneOf('onHostExit', options.onHostExit ?? 'stop', ['stop', 'kill', 'continue']),
+    signal: options.signal === undefined ? undefined : abortSignal('signal', options.signal),
+    mechanism:
+      options.mechanism === undefined ? undefined : oneOf('mechanism', options.mechanism, MECHANISMS),
     ...(options.limits !== undefined && toLimits(options.limits)),
     ...(options.cgroup !== undefined && { cgroup: toCgroup(options.cgroup) }),
   };
 }
 
-export function toCommand(command: string, args: readonly string[], given: JobOptions): Command {
-  const options = bare(given);
+export function toCommand(command: string, args: readonly string[], options: JobOptions): Command {
   if (text('command', command) === '') throw invalid('command', 'a program to run', command);
   // Numbers and the like become strings, as they do for child_process.
   const words = Array.from(args as readonly unknown[], (arg, index) => text(`args[${index}]`, String(arg)));
@@ -89,7 +119,7 @@ export function toCommand(command: string, args: readonly string[], given: JobOp
     session: false,
     inheritsDescriptors: false,
     startRoot: undefined,
-    takePipe: undefined,
+    barePipes: false,
   };
   return withPty(piped, options);
 }
@@ -162,6 +192,7 @@ function toStdioEntry(entry: unknown, fd: number): StdioEntry {
   if (typeof entry === 'number') return entry < 0 ? 'pipe' : integer(`stdio[${fd}]`, entry, 0);
   const open = entry as { fd?: unknown; _handle?: unknown };
   if (typeof open.fd === 'number' && open.fd >= 0) return open.fd;
+  const { Stream } = require('node:stream') as typeof import('node:stream');
   if (entry instanceof Stream && open._handle) return entry;
   const forms = "'pipe', 'ignore', 'inherit', 'ipc', a descriptor, or a stream that is open on one";
   throw invalid(`stdio[${fd}]`, forms, entry);

@@ -1,10 +1,8 @@
-import type { Command } from '../child/command';
-import { HAS_LIBUV } from '../child/pipes';
-import { ptySize } from '../child/pty';
-import { invalid, ptyUnavailable } from '../errors';
-import type { Mechanism } from '../facts';
-import { readOptions } from '../read-options';
-import { capabilities } from './capabilities';
+import { isPipe, ptySize, type Command } from '../backends/command';
+import { capabilities } from '../backends/select';
+import { invalid, ptyUnavailable } from '../support/errors';
+import type { Mechanism } from '../support/facts';
+import { readOptions } from '../support/read-options';
 import type { JobOptions, PtyOptions } from './types';
 
 /** `command`, on a pty if the options ask for one. */
@@ -18,7 +16,7 @@ export function withPty(command: Command, { pty = false, stdio, env: givenEnv }:
     mistaken: { cols: 'columns', width: 'columns', lines: 'rows', height: 'rows' },
   });
   if (command.terminal) throw invalid('terminal', 'left out with pty: a job has one terminal', true);
-  if (command.stdio.slice(0, 3).some((entry) => entry !== 'pipe' && entry !== 'overlapped')) {
+  if (command.stdio.slice(0, 3).some((entry) => !isPipe(entry))) {
     throw invalid('stdio', "left out or 'pipe' for stdin, stdout and stderr, which are the pty", stdio);
   }
   const env = Object.assign(Object.create(null) as Record<string, string>, command.env);
@@ -41,6 +39,4 @@ export function requirePty(mechanism: Mechanism): void {
       `the mechanism '${mechanism}' has none${degradedBecause ? `, and ${degradedBecause}` : ''}`,
     );
   }
-  if (!HAS_LIBUV)
-    throw ptyUnavailable(`it needs Node's event loop, which ${process.versions.bun ? 'Bun' : 'Deno'} lacks`);
 }

@@ -19,9 +19,9 @@ import type {
   StopOrder,
   Usage,
   WindowsStop,
-} from '../facts';
+} from '../support/facts';
 
-export type { Capabilities, Limits, Mechanism, Member, Port, Pty, RootExit, Usage } from '../facts';
+export type { Capabilities, Limits, Mechanism, Member, Port, Pty, RootExit, Usage } from '../support/facts';
 
 export interface JobOptions {
   cwd?: string | URL | undefined;
@@ -59,11 +59,11 @@ export interface JobOptions {
   graceMs?: number | undefined;
   /** From KILL to giving up and reporting the survivors. Default 2000. */
   confirmMs?: number | undefined;
-  /** What becomes of the others when the root exits by itself. Default `'stop'`. */
+  /** What becomes of background work, once the root has exited by itself and its helpers have. Default `'stop'`. */
   leftovers?: Leftovers | undefined;
   /**
-   * Under `leftovers: 'stop'`, how long the others may go on with the root's work after its exit. They are stopped
-   * sooner once all have been idle for 100 ms. Default 1000.
+   * How long others may go on after the root's exit. By default helpers, which finish its output, get 60 s. Under
+   * `leftovers: 'stop'` background work gets 1 s, and is stopped sooner once all of it has been idle for 100 ms.
    */
   lingerMs?: number | undefined;
   /** What becomes of the job when the host ends. `'continue'` keeps `timeoutMs` and `leftovers`. Default `'stop'`. */
@@ -123,8 +123,8 @@ export interface WaitOptions {
 export interface JobReport extends RootExit {
   /** The first cause of the job's end. */
   reason: Reason;
-  /** With `'limit'`: which one was passed. */
-  exceeded?: keyof Limits | 'maxBuffer' | 'idleTimeoutMs';
+  /** With `'limit'`: which one was passed. `'lingerMs'`: a helper was cut short. */
+  exceeded?: keyof Limits | 'maxBuffer' | 'idleTimeoutMs' | 'lingerMs';
   /** For one of `limits`: its value, and what the tree had used. That is no more, if the kernel refused the rest. */
   overrun?: { limit: number; used: number };
   /**
@@ -143,22 +143,27 @@ export interface JobReport extends RootExit {
   durationMs: number;
 }
 
+/** The state of a job under `leftovers: 'keep'` once it has drained. `survivors` lists the background work. */
+export interface KeptReport extends Omit<JobReport, 'cleanup'> {
+  cleanup: 'kept';
+}
+
 /**
  * A process and everything that it starts. `using` is `killSync()`, `await using` is `terminate()`.
  * The child of a `Job<true>` has all three streams.
  */
-// With `any` the two kinds can be assigned to each other, so a variable that began with one also takes the other.
-// oxlint-disable-next-line typescript/no-explicit-any
-export interface Job<Piped = any> extends Disposable, AsyncDisposable {
+export interface Job<Piped extends boolean = boolean> extends Disposable, AsyncDisposable {
   /** The root process. */
-  readonly child: unknown extends Piped ? ChildProcess : ChildProcessWithoutNullStreams;
+  readonly child: { true: ChildProcessWithoutNullStreams; false: ChildProcess }[`${Piped}`];
   /** The root's pid; undefined if it did not start. */
   readonly pid: number | undefined;
   readonly mechanism: Mechanism;
   /** With the option `pty`. It is also `child.stdout`; `child.stdin` and `child.stderr` are null. */
-  readonly pty?: Pty;
+  readonly pty?: Pty | undefined;
   /** The root alone: never delayed by clean-up. Never rejects. */
   readonly exited: Promise<RootExit>;
+  /** The root and its helpers have exited, and their output has arrived. Never rejects. */
+  readonly drained: Promise<RootExit>;
   /** The whole tree. Never rejects. */
   readonly ended: Promise<JobReport>;
   /** `ended`, and the child's `'close'`: all output has arrived. Never rejects. */
@@ -168,7 +173,7 @@ export interface Job<Piped = any> extends Disposable, AsyncDisposable {
   kill(): Promise<JobReport>;
   /** Returns after one full KILL sweep, or 250 ms. Safe in an `'exit'` handler. */
   killSync(): void;
-  /** A new deadline, counted from now; 0 clears it. It changes nothing once the job is being stopped. */
+  /** A new deadline, counted from now; 0 clears it. It also clears an idle timeout, and changes nothing once the job is being stopped. */
   setTimeout(ms: number): void;
   /** Signals every member, with no escalation. False once the job is being killed or has ended. */
   signal(name: NodeJS.Signals): boolean;
@@ -185,6 +190,14 @@ export interface Job<Piped = any> extends Disposable, AsyncDisposable {
   waitFor(what: { output: string | RegExp }, options?: WaitOptions): Promise<RegExpMatchArray>;
   /** Resolves with the port, once a member listens on it. Otherwise as for output. */
   waitFor(what: { port: number | 'any' }, options?: WaitOptions): Promise<number>;
+  /**
+   * Resolves with the status, once a GET of `url` gives one that `status` accepts: by default, any below 400. A
+   * loopback URL counts only if a member listens there.
+   */
+  waitFor(
+    what: { url: string | URL; status?: ((code: number) => boolean) | undefined },
+    options?: WaitOptions,
+  ): Promise<number>;
   usage(): Usage;
   ref(): void;
   /** Lets the host exit while the job runs; `onHostExit` then applies. */

@@ -1,9 +1,9 @@
 import type { IOType } from 'node:child_process';
 import type { Stream } from 'node:stream';
-import { WINDOWS_STOPS, type WindowsStop } from '../facts';
+import { WINDOWS_STOPS, type WindowsStop } from '../support/facts';
 import type { Mechanism } from '../job/types';
-import { readOptions } from '../read-options';
-import { integer, milliseconds, oneOf, text } from '../validate';
+import { readOptions } from '../support/read-options';
+import { integer, milliseconds, oneOf, text } from '../support/validate';
 
 /** The SDK's `StdioServerParameters`. */
 export interface ServerParameters {

@@ -1,4 +1,4 @@
-import { errorCode, peerError } from '../errors';
+import { errorCode, peerError } from '../support/errors';
 
 /** @ts-ignore A user has one of the two packages, and the other's type is `any`. */
 import type { JSONRPCMessage as FromSdk } from '@modelcontextprotocol/sdk/types.js';

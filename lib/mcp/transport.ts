@@ -1,13 +1,13 @@
 import { constants } from 'node:buffer';
 import { once } from 'node:events';
 import type { Stream } from 'node:stream';
-import { callSafely } from '../callback';
-import { exitError } from '../child/exit-error';
-import { childEnvironment } from '../child/layered-environment';
-import { MessageLines } from '../child/message-lines';
-import { codedError } from '../errors';
-import { loadBackends, loadBinariesAhead } from '../job/load-ahead';
-import { drained, endInput, spawnServer, unconfirmedError } from '../job/stdio-server';
+import { callSafely } from '../support/callback';
+import { exitError } from '../framing/exit-error';
+import { childEnvironment } from '../framing/layered-environment';
+import { MessageLines } from '../framing/message-lines';
+import { codedError } from '../support/errors';
+import { loadAhead } from '../backends/select';
+import { endedAndRead, endInput, spawnServer, unconfirmedError } from '../framing/stdio-server';
 import type { Job, JobReport } from '../job/types';
 import {
   readServer,
@@ -17,9 +17,9 @@ import {
   type Settings,
 } from './options';
 import { loadSdk, type JSONRPCMessage, type Sdk } from './sdk';
-import { ServerStderr } from './stderr';
+import { ServerStderr } from '../framing/stderr-stream';
 
-loadBackends();
+loadAhead();
 
 /** One run of the server. */
 interface Run {
@@ -51,7 +51,7 @@ export class JobStdioClientTransport {
     this.#server = server;
     this.#settings = readSettings(options);
     if (stderr === 'pipe' || stderr === 'overlapped') this.#stderr = new ServerStderr();
-    loadBinariesAhead();
+    loadAhead(this.#settings.mechanism);
   }
 
   /** With `stderr: 'pipe'`, the server's stderr. It is there before `start`, so that no early output is missed. */
@@ -88,7 +88,7 @@ export class JobStdioClientTransport {
       mechanism: this.#settings.mechanism,
     });
     this.#lastJob = job;
-    const run: Run = { job, sdk, finished: drained(job).then((report) => this.#finish(run, report)) };
+    const run: Run = { job, sdk, finished: endedAndRead(job).then((report) => this.#finish(run, report)) };
     this.#run = run;
     for (const source of [job.child, job.child.stdin, job.child.stdout, job.child.stderr]) {
       source?.on('error', (error: Error) => this.#report(error));
@@ -158,7 +158,9 @@ export class JobStdioClientTransport {
     const tooLong = `A line from the server exceeded the maximum size of ${limit} bytes (maxBufferSize)`;
     const lines = new MessageLines(limit, () => codedError('ERR_MESSAGE_TOO_LARGE', tooLong));
     const { stdout } = run.job.child;
-    const onEnd = (): void => lines.end().forEach((text) => this.#receive(run, text));
+    const onEnd = (): void => {
+      for (const text of lines.end()) this.#receive(run, text);
+    };
     const onData = (chunk: Buffer): void => {
       try {
         for (const text of lines.push(chunk)) this.#receive(run, text);

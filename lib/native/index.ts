@@ -1,9 +1,9 @@
 import { constants } from 'node:os';
-import { codedError, unlessThrown } from '../errors';
-import { flag, integer, nameOfSignal, signalName } from '../validate';
-import { exists, isDead } from './liveness';
-import { requireAddon } from './load';
-import type { PosixAddon, ProcessInfo } from './posix-addon';
+import { codedError, unlessThrown } from '../support/errors';
+import { flag, integer, nameOfSignal, signalName } from '../support/validate';
+import { exists, isDead } from '../addon/liveness';
+import { requireAddon } from '../addon/load';
+import type { PosixAddon, ProcessInfo } from '../addon/posix-addon';
 
 export { JobObject } from './job-object';
 export type { ProcessInfo };

@@ -1,7 +1,7 @@
-import { codedError } from '../errors';
-import { integer } from '../validate';
-import { requireAddon } from './load';
-import type { WindowsAddon } from './windows-addon';
+import { codedError } from '../support/errors';
+import { integer } from '../support/validate';
+import { requireAddon } from '../addon/load';
+import type { WindowsAddon } from '../addon/windows-addon';
 
 const LARGEST_DWORD = 2 ** 32 - 1;
 

@@ -1,8 +1,8 @@
-import { invalid } from '../errors';
+import { invalid } from '../support/errors';
 import { JOB_OPTIONS } from '../job/options';
 import type { JobOptions } from '../job/types';
-import { readOptions, type OptionNames } from '../read-options';
-import { record, text } from '../validate';
+import { merged, readOptions, type OptionNames } from '../support/read-options';
+import { record, text } from '../support/validate';
 import type { IPtyForkOptions, IWindowsPtyForkOptions } from './types';
 
 export type Options = IPtyForkOptions & IWindowsPtyForkOptions;
@@ -31,14 +31,15 @@ export function toJobOptions(options: Options): JobOptions {
     env.TERM = nameOf(options);
   }
   const idOf = (id: number | undefined): number | undefined => (id === -1 || WINDOWS ? undefined : id);
-  return {
-    ...readOptions<JobOptions>('job', options.job ?? {}, JOB_OPTIONS as OptionNames<JobOptions>),
+  const job = readOptions<JobOptions>('job', options.job ?? {}, JOB_OPTIONS as OptionNames<JobOptions>);
+  return merged(job, {
+    leftovers: job.leftovers ?? 'keep',
     cwd,
     env,
     uid: idOf(options.uid),
     gid: idOf(options.gid),
     pty: { columns: wholeCells(options.cols || 80), rows: wholeCells(options.rows || 24) },
-  };
+  });
 }
 
 export function nameOf({ name, env }: Options): string {

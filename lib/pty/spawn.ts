@@ -1,8 +1,7 @@
-import { RootChild } from '../child/root-child';
-import { invalid } from '../errors';
+import { invalid } from '../support/errors';
 import { toCommand, toPlan } from '../job/options';
-import { startJob, toStartOptions } from '../job/spawn';
-import { readOptions } from '../read-options';
+import { startWithChild } from '../job/start';
+import { readOptions } from '../support/read-options';
 import { OPTIONS, nameOf, toEncoding, toJobOptions, type Options } from './options';
 import { Terminal } from './terminal';
 import type { IPty } from './types';
@@ -24,14 +23,12 @@ export function spawn(given?: string, args?: readonly string[] | string, rest?: 
     throw invalid('args', 'an array of strings; only Windows takes a command line', args);
   }
   const words = typeof args === 'string' ? [args].filter(Boolean) : (args ?? []);
-  const plan = toPlan(jobOptions);
-  const job = startJob(toCommand(file, words, jobOptions), plan, toStartOptions(jobOptions));
+  const run = startWithChild(toCommand(file, words, jobOptions), toPlan(jobOptions));
   // Where node-pty forks, it learns too late to throw, and shows the error on the terminal.
-  if (WINDOWS && job.child instanceof RootChild && job.child.failure) throw job.child.failure;
-  return new Terminal(job, job.pty!, {
+  if (WINDOWS && run.failure) throw run.failure;
+  return new Terminal(run, {
     title,
     encoding,
-    graceMs: plan.graceMs,
     handleFlowControl: Boolean(options.handleFlowControl),
     flowControlPause: options.flowControlPause || '\x13',
     flowControlResume: options.flowControlResume || '\x11',

@@ -1,22 +1,24 @@
 import { EventEmitter } from 'node:events';
 import { constants } from 'node:os';
-import type { PtyStream } from '../child/pty';
-import type { JobHandle } from '../job/job';
-import { drainEnded } from '../job/streams';
-import type { JobReport } from '../job/types';
-import { escapeLine } from '../text';
-import { nextTick, Timer } from '../timer';
-import { signalName } from '../validate';
+import { AFTER_RELEASE } from '../backends/pipes';
+import { drainPipes } from '../facade/drain';
+import type { PtyStream } from '../facade/pty/stream';
+import type { Run } from '../job/run';
+import type { Job } from '../job/types';
+import { escapeLine } from '../output/escapes';
+import { nextTick } from '../support/timer';
+import { signalName } from '../support/validate';
 import { wholeCells } from './options';
 import type { IDisposable, IPty } from './types';
 
 const WINDOWS = process.platform === 'win32';
+/** The signals that a terminal has keys for. */
+const TYPED: readonly string[] = ['SIGINT', 'SIGQUIT', 'SIGTSTP'];
 
 export interface Settings {
   /** What `process` is when nothing better is known. */
   readonly title: string;
   readonly encoding: BufferEncoding | undefined;
-  readonly graceMs: number;
   readonly handleFlowControl: boolean;
   readonly flowControlPause: string;
   readonly flowControlResume: string;
@@ -24,14 +26,19 @@ export interface Settings {
 
 /** Older programs for node-pty still listen for `'data'` and `'exit'`, and call `destroy`. */
 export class Terminal extends EventEmitter implements IPty {
-  readonly job: JobHandle;
+  readonly job: Job;
   readonly pid: number;
   handleFlowControl: boolean;
   readonly #pty: PtyStream;
+  readonly #run: Run;
   readonly #settings: Settings;
+  #exited = false;
 
-  constructor(job: JobHandle, pty: PtyStream, settings: Settings) {
+  constructor(run: Run, settings: Settings) {
     super();
+    const { job } = run;
+    const pty = run.facade.pty!;
+    this.#run = run;
     this.job = job;
     // `process.kill` refuses NaN. It would take 0 or -1 to mean many processes.
     this.pid = job.pid ?? NaN;
@@ -40,8 +47,8 @@ export class Terminal extends EventEmitter implements IPty {
     this.#settings = settings;
     this.setMaxListeners(0);
     if (settings.encoding) pty.setEncoding(settings.encoding);
-    pty.on('data', (data) => this.emit('data', data));
-    void job.ended.then((report) => this.#conclude(report));
+    pty.on('data', (data) => this.#exited || this.emit('data', data));
+    void this.#conclude();
   }
 
   // Properties, since they are often handed on without their object.
@@ -80,7 +87,7 @@ export class Terminal extends EventEmitter implements IPty {
 
   pause(): void {
     // What is left after the exit is little, and `onExit` waits for it.
-    if (this.job.child.exitCode === null && this.job.child.signalCode === null) this.#pty.pause();
+    if (!this.#run.exit) this.#pty.pause();
   }
 
   resume(): void {
@@ -91,14 +98,18 @@ export class Terminal extends EventEmitter implements IPty {
     const name = signalName('signal', signal || 'SIGHUP');
     if (name === 'SIGKILL') return void this.job.kill();
     if (WINDOWS) return void this.job.terminate();
+    if (TYPED.includes(name)) return this.#pty.interrupt(name);
+    const { leftovers, graceMs } = this.#run.plan;
+    // As in node-pty the root alone is told, so that what has left its terminal, such as a tmux server, lives.
+    if (leftovers === 'release' && name === 'SIGHUP') return void this.job.child.kill(name);
     if (!this.job.signal(name) || signal) return;
     this.job.signal('SIGCONT');
-    const timer = new Timer(this.#settings.graceMs, () => void this.job.terminate()).setReferenced(false);
-    void this.job.ended.then(() => timer.cancel());
+    this.#run.order({ type: 'stop-later', timeoutMs: graceMs });
   }
 
+  /** Programs call it after the exit, to free the terminal. That is not meant for the background work. */
   destroy(): void {
-    this.kill();
+    if (!this.#run.exit) this.kill();
   }
 
   #listen<Args extends unknown[]>(event: string, listener: (...args: Args) => unknown): IDisposable {
@@ -107,9 +118,12 @@ export class Terminal extends EventEmitter implements IPty {
     return { dispose: () => void this.off(event, own) };
   }
 
-  async #conclude({ cleanup, reason, error, exitCode, signalCode }: JobReport): Promise<void> {
+  async #conclude(): Promise<void> {
+    await this.#run.exited;
     this.#pty.resume();
-    await drainEnded(this.job, cleanup);
+    const { cleanup, reason, error, exitCode, signalCode } = await this.#run.answer();
+    if (cleanup !== 'kept') await drainPipes(this.job.child, cleanup === 'released' ? AFTER_RELEASE : {});
+    this.#exited = true;
     // A signal that Node has no name for is reported by its number, as in SIG34.
     const signal = signalCode ? (constants.signals[signalCode] ?? Number(signalCode.slice(3))) : 0;
     // Outside the promise, so that what a listener throws is an uncaught exception, as from any event.

@@ -50,13 +50,16 @@ export interface IPty {
   readonly job: Job;
   handleFlowControl: boolean;
   readonly onData: IEvent<string>;
-  /** Comes once the whole tree has ended, after the last data. */
+  /** Comes once the root and its helpers have exited, after the last data. Background work is kept. */
   readonly onExit: IEvent<{ exitCode: number; signal?: number }>;
   resize(columns: number, rows: number): void;
   /** Does nothing: only node-pty's own copy of ConPTY has a buffer to clear. */
   clear(): void;
   write(data: string | Buffer): void;
-  /** Signals the whole tree. With no signal it hangs up, and stops whatever still runs after the grace. */
+  /**
+   * Signals the whole tree, or for INT, QUIT and TSTP the foreground group. With no signal it hangs up, and stops
+   * whatever still runs after the grace.
+   */
   kill(signal?: string): void;
   pause(): void;
   resume(): void;

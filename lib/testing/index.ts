@@ -1,11 +1,10 @@
 import { AssertionError } from 'node:assert';
-import { invalid } from '../errors';
-import { drainPipes } from '../child/drain';
-import { Head } from '../child/output';
-import { escapeLine } from '../text';
-import { describeCommand } from '../job/describe';
-import { JOB_OPTIONS } from '../job/options';
-import { readCall, spawnInJob } from '../job/spawn';
+import { invalid } from '../support/errors';
+import { collect } from '../exec/collect';
+import { Collector } from '../output/collector';
+import { escapeLine } from '../output/escapes';
+import { describeCommand, describeEnd } from '../job/describe';
+import { JOB_OPTIONS, readCall, toCommand, toPlan } from '../job/options';
 import type { JobOptions, JobReport, Member } from '../job/types';
 
 /**
@@ -49,13 +48,11 @@ export async function assertNoLeaks(
     throw invalid('leftovers', 'left out of a leak check', options.leftovers);
 
   const timeoutMs = options.timeoutMs ?? options.timeout ?? DEFAULT_TIMEOUT_MS;
-  const job = spawnInJob(command, args, { ...options, realPipes: options.realPipes ?? true, timeoutMs });
-  const [stdout, stderr] = [new Head(OUTPUT_BYTES), new Head(OUTPUT_BYTES)];
-  job.child.stdin?.end();
-  job.child.stdout?.on('data', (chunk: Buffer) => stdout.push(chunk));
-  job.child.stderr?.on('data', (chunk: Buffer) => stderr.push(chunk));
-  const report = await job.ended;
-  const pipesClosed = await drainPipes(job.child);
+  Object.assign(options, { realPipes: options.realPipes ?? true, timeoutMs });
+  const [stdout, stderr] = [new Collector(OUTPUT_BYTES, 'head'), new Collector(OUTPUT_BYTES, 'head')];
+  const { run, done } = collect(toCommand(command, args, options), toPlan(options), { stdout, stderr });
+  const [report, { pipesClosed, error }] = await Promise.all([run.ended, done]);
+  if (error) throw error;
   if (report.reason === 'spawn-error' && report.error) throw report.error;
 
   const result = { ...report, stdout: stdout.text(), stderr: stderr.text() };
@@ -71,6 +68,7 @@ function faultOf(report: JobReport, pipesClosed: boolean, timeoutMs: number): st
     return `may have left processes running, since ${escapeLine(report.unconfirmedBecause ?? '')}${list(survivors)}`;
   }
   if (reason === 'timeout') return `did not exit within ${timeoutMs} ms`;
+  if (report.exceeded === 'lingerMs') return `${describeEnd(report)}:${list(leftovers)}`;
   if (reason !== 'exit') return `was stopped before it exited (${reason})`;
   if (leftovers.length > 0) {
     return `left ${leftovers.length} ${leftovers.length === 1 ? 'process' : 'processes'} running, now ended:${list(leftovers)}`;

@@ -27,7 +27,7 @@ Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   exportInspectBindings(exports);
   exportDescriptorBindings(exports);
   exportTerminalBindings(exports);
-  exportPtyBindings(exports);
+  exportActivityBindings(exports);
   return exports;
 }
 

@@ -1,13 +1,10 @@
-// Links to keepers, and the pipes of their jobs. JavaScript holds only numbers, so garbage collection ends
-// nothing.
+// Links to keepers. JavaScript holds only numbers, so garbage collection ends nothing.
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <sys/wait.h>
 
 #include <cerrno>
-#include <unordered_map>
 
-#include "handover.h"
+#include "libuv.h"
 #include "link.h"
 #include "support.h"
 #include "watch.h"
@@ -17,21 +14,28 @@ namespace {
 
 struct Entry {
   std::unique_ptr<Link> link;
-  ReadWatch::Owned watch;  // After the link, so that it is destroyed first.
+  Watch::Owned watch;  // After the link, so that it is destroyed first.
 };
 
 // Of one JavaScript environment: the main thread, or a worker.
 struct State {
   Numbered<Entry> links{{"keeper", EBADF}};
-  // Pipe ends that JavaScript has not yet closed or given to a stream. A worker can be terminated in between.
-  std::unordered_map<int, Descriptor> loose;
-  Handover handover;
-  StopWatch::Owned stops;
+  // Keepers whose jobs have been reported, and that are about to exit.
+  std::vector<pid_t> exiting;
+  ChildWatch::Owned children;
 };
 
 Instant deadlineIn(int ms) { return ms > 0 ? afterMs(ms) : 0; }
 
+void reapExiting(State& state, int flags) {
+  const auto isReaped = [flags](pid_t keeper) { return Link::reap(keeper, flags); };
+  state.exiting.erase(std::remove_if(state.exiting.begin(), state.exiting.end(), isReaped),
+                      state.exiting.end());
+}
+
 Result<int> openLink(State& state) {
+  // A script of synchronous calls never lets the event loop do it.
+  reapExiting(state, WNOHANG);
   auto socket = os::openSocketPair();
   if (!socket) return OsError{"socketpair", errno};
   const int id = state.links.unusedNumber();
@@ -47,6 +51,9 @@ Result<pid_t> spawnKeeper(Entry& entry, const std::string& path, std::vector<int
 
 // A keeper that a member has stopped would see no exit and keep no deadline.
 void resumeStoppedKeepers(State& state) {
+  // Only a look: no status is taken from whoever waits for that child.
+  siginfo_t any{};
+  if (waitid(P_ALL, 0, &any, WSTOPPED | WNOHANG | WNOWAIT) != 0 || any.si_pid == 0) return;
   for (const auto& [id, entry] : state.links.entries) {
     siginfo_t stop{};
     const auto pid = static_cast<id_t>(entry.link->pid());
@@ -57,10 +64,14 @@ void resumeStoppedKeepers(State& state) {
 }
 
 OsError watchLink(State& state, Entry& entry, Napi::Function onReadable) {
-  if (!state.stops)
-    state.stops = StopWatch::start(onReadable.Env(), [&state] { resumeStoppedKeepers(state); });
-  entry.watch = ReadWatch::start(entry.link->channel().fd(), onReadable);
-  return entry.watch ? OsError() : OsError{"uv_poll_init", EINVAL};
+  if (!state.children && Watch::usesLibuv()) {
+    state.children = ChildWatch::start(onReadable.Env(), [&state] {
+      reapExiting(state, WNOHANG);
+      resumeStoppedKeepers(state);
+    });
+  }
+  entry.watch = Watch::start(entry.link->channel().fd(), onReadable);
+  return entry.watch ? OsError() : OsError{"watch", ENOMEM};
 }
 
 bool sendToKeeper(Entry& entry, const std::string& message, int waitMs) {
@@ -90,33 +101,9 @@ std::vector<ProcessInfo> findMembers(Entry& entry, bool kill) {
 OsError closeLink(State& state, int id) {
   auto closing = state.links.entries.extract(id);
   if (!closing) return state.links.unknown;
-  if (closing.mapped().watch) closing.mapped().watch->detach();
-  closing.mapped().link->reap();
+  if (const pid_t keeper = closing.mapped().link->dismiss()) state.exiting.push_back(keeper);
+  reapExiting(state, state.children ? WNOHANG : 0);
   return {};
-}
-
-Result<std::vector<int>> openPair(State& state, bool realPipe) {
-  auto pair = realPipe ? os::openPipe() : os::openSocketPair();
-  if (!pair) return OsError{realPipe ? "pipe" : "socketpair", errno};
-  std::vector<int> fds;
-  for (Descriptor& end : *pair) {
-    fds.push_back(end.get());
-    state.loose[fds.back()] = std::move(end);
-  }
-  return fds;
-}
-
-void enlargePipe([[maybe_unused]] int fd, [[maybe_unused]] int bytes) {
-#ifdef F_SETPIPE_SZ
-  // Refused past the user's allowance of pipe memory. The pipe then works at the size that it has.
-  fcntl(fd, F_SETPIPE_SZ, bytes);
-#endif
-}
-
-void closeDescriptor(State& state, int fd) { state.loose.erase(fd); }
-
-void disownDescriptor(State& state, int fd) {
-  if (auto node = state.loose.extract(fd)) state.handover.give(std::move(node.mapped()));
 }
 
 void endEnvironment(void* owned) {
@@ -127,9 +114,9 @@ void endEnvironment(void* owned) {
   if (dladdr(reinterpret_cast<void*>(&endEnvironment), &self) != 0)
     dlopen(self.dli_fname, RTLD_LAZY | RTLD_NODELETE);
 
+  reapExiting(*state, 0);
   std::vector<std::unique_ptr<Link>> links;
   for (auto& [id, entry] : state->links.entries) {
-    if (entry.watch) entry.watch->detach();
     entry.watch.reset();
     links.push_back(std::move(entry.link));
   }
@@ -143,10 +130,6 @@ void exportKeeperBindings(Napi::Object exports) {
   napi_add_env_cleanup_hook(exports.Env(), endEnvironment, state);
   exportFunction(exports, "openLink", openLink, state);
   exportFunction(exports, "closeLink", closeLink, state);
-  exportFunction(exports, "openPair", openPair, state);
-  exportFunction(exports, "enlargePipe", enlargePipe);
-  exportFunction(exports, "closeDescriptor", closeDescriptor, state);
-  exportFunction(exports, "disownDescriptor", disownDescriptor, state);
 
   const auto method = [&](const char* name, auto function) {
     state->links.exportMethod(exports, name, function);

@@ -1,7 +1,6 @@
 #include "link.h"
 
 #include <poll.h>
-#include <pthread.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -11,6 +10,7 @@
 
 #include "../posix/signalling.h"
 #include "start_keeper.h"
+#include "thread.h"
 
 namespace job {
 namespace {
@@ -31,7 +31,7 @@ void* reapAsTheyEnd(void* owned) {
       if (!link || sockets[index].revents == 0) continue;
       link->receive(0);
       if (!link->channel().ended()) continue;
-      link->reap();
+      Link::reap(link->dismiss(), 0);
       link.reset();
       sockets[index].fd = -1;
       left--;
@@ -111,13 +111,18 @@ void Link::rememberRoot(pid_t root) {
   if (process && process->ppid == pid_) membership_.remember(*process);
 }
 
-void Link::reap() {
-  if (pid_ == 0 || adopted_) return;
-  // A keeper's socket ends only with its exit, so either way the wait is for a process that runs no further.
+pid_t Link::dismiss() {
+  if (pid_ == 0 || adopted_) return 0;
+  // A keeper's socket ends only with its exit, so either way it runs no further.
   if (!channel_.ended()) kill(pid_, SIGKILL);
-  while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
+  return std::exchange(pid_, 0);
+}
+
+bool Link::reap(pid_t keeper, int flags) {
+  pid_t reaped = 0;
+  while ((reaped = waitpid(keeper, nullptr, flags)) < 0 && errno == EINTR) {
   }
-  pid_ = 0;
+  return reaped != 0;
 }
 
 void Link::orphan(Links links) {
@@ -131,19 +136,7 @@ void Link::orphan(Links links) {
     link->adopted_ = false;
     started->push_back(std::move(link));
   }
-  if (started->empty()) return;
-
-  // The thread inherits the mask, and must take none of the process's signals.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t thread{};
-  if (pthread_create(&thread, nullptr, reapAsTheyEnd, started.get()) == 0) {
-    std::ignore = started.release();
-    pthread_detach(thread);
-  }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (!started->empty() && startThread(reapAsTheyEnd, started.get())) std::ignore = started.release();
 }
 
 }  // namespace job

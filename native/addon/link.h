@@ -38,8 +38,10 @@ class Link {
   // A root that is not in the keeper's session has nothing but its identity to tie it to the job later.
   void rememberRoot(pid_t root);
 
-  // Reaps the keeper, killing it first unless it is on its way out.
-  void reap();
+  // Kills the keeper, unless it is on its way out. Returns its pid if the caller has to reap it, or else 0.
+  pid_t dismiss();
+  // `flags` are those of `waitpid`. False while the keeper has not exited.
+  static bool reap(pid_t keeper, int flags);
   // For links whose JavaScript environment has ended: each keeper sees its host die, and is reaped in the
   // background.
   static void orphan(std::vector<std::unique_ptr<Link>> links);

@@ -1,12 +1,13 @@
 // The calls behind `spawn-in-job/native`, the fallback mechanism and the drop-in.
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include <cerrno>
 #include <csignal>
 
 #include "../posix/signalling.h"
+#include "libuv.h"
 #include "support.h"
-#include "watch.h"
 
 namespace job {
 namespace {
@@ -50,6 +51,12 @@ bool signalProcess(pid_t pid, int64_t startTime, int signal) {
   return os::canSeeProcesses() && signalIfSame(pid, startTime, {signal});
 }
 
+// Pages that are never touched cost nothing, and still count against every limit on reserved memory.
+bool canAllocate(size_t bytes) {
+  void* area = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+  return area != MAP_FAILED && munmap(area, bytes) == 0;
+}
+
 }  // namespace
 
 void exportProcessBindings(Napi::Object exports) {
@@ -62,6 +69,7 @@ void exportProcessBindings(Napi::Object exports) {
   exportFunction(exports, "processTable", [] { return orErrno(os::readProcessTable(), "processTable"); });
   exportFunction(exports, "processInfo", visibleProcess);
   exportFunction(exports, "signalProcess", signalProcess);
+  exportFunction(exports, "canAllocate", canAllocate);
   exportFunction(exports, "mendRefusedProcess", [](Napi::Env env) { mendRefusedProcess(env); });
 }
 

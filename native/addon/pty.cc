@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <tuple>
 
-namespace job {
+namespace job::pty {
 namespace {
 
 // The modes of a terminal window that has just opened.
@@ -28,11 +28,10 @@ bool hasUnreadInput(int slave) {
   return poll(&watched, 1, 0) != 0 && (watched.revents & POLLIN) != 0;
 }
 
-bool mustWait() { return errno == EAGAIN || errno == EINTR; }
-
 }  // namespace
 
-OsError Pty::open(int columns, int rows) {
+OsError open(Pair& ends, int columns, int rows) {
+  auto& [master, slave] = ends;
   constexpr int kFlags = O_RDWR | O_NOCTTY | O_CLOEXEC;
   std::array<char, 128> name{};
   OsError error = master.take(posix_openpt(kFlags), "posix_openpt");
@@ -42,39 +41,35 @@ OsError Pty::open(int columns, int rows) {
   if (!error) error = slave.take(::open(name.data(), kFlags), "open");
   if (!error) error = check(fcntl(master.get(), F_SETFL, O_NONBLOCK) == 0, "fcntl");
   if (!error) error = setModes(slave.get());
-  return error ? error : resize(columns, rows);
+  return error ? error : resize(master.get(), columns, rows);
 }
 
-OsError Pty::resize(int columns, int rows) const {
+OsError resize(int master, int columns, int rows) {
   winsize size{};
   size.ws_col = static_cast<unsigned short>(columns);
   size.ws_row = static_cast<unsigned short>(rows);
-  return check(ioctl(master.get(), TIOCSWINSZ, &size) == 0, "ioctl");
+  return check(ioctl(master, TIOCSWINSZ, &size) == 0, "ioctl");
 }
 
-// One `read` brings 4 KiB at most. After the last byte Linux answers EIO, and macOS 0.
-ssize_t Pty::read(char* into, size_t room) const {
-  size_t filled = 0;
-  while (filled < room) {
-    const ssize_t count = ::read(master.get(), into + filled, room - filled);
-    if (count <= 0 && filled == 0) return count < 0 && mustWait() ? 0 : -1;
-    if (count <= 0) break;
-    filled += static_cast<size_t>(count);
-  }
-  return static_cast<ssize_t>(filled);
-}
-
-ssize_t Pty::write(std::string_view bytes) const {
-  const ssize_t count = ::write(master.get(), bytes.data(), bytes.size());
-  return count < 0 && mustWait() ? 0 : count;
-}
-
-void Pty::offerEndOfFile() const {
+int lineEndingKey(int slave) {
   termios modes{};
-  if (!slave || tcgetattr(slave.get(), &modes) != 0 || modes.c_cc[VEOF] == _POSIX_VDISABLE) return;
-  if (hasUnreadInput(slave.get())) return;
-  const char key = static_cast<char>(modes.c_cc[VEOF]);
-  std::ignore = write({&key, 1});
+  if (tcgetattr(slave, &modes) != 0 || (modes.c_lflag & ICANON) == 0) return -1;
+  return modes.c_cc[VEOF] == _POSIX_VDISABLE ? -1 : modes.c_cc[VEOF];
 }
 
-}  // namespace job
+void offerEndOfFile(int master, int slave) {
+  termios modes{};
+  if (tcgetattr(slave, &modes) != 0 || modes.c_cc[VEOF] == _POSIX_VDISABLE || hasUnreadInput(slave)) return;
+  std::ignore = write(master, &modes.c_cc[VEOF], 1);
+}
+
+bool signalForeground(int master, int signal) { return ioctl(master, TIOCSIG, signal) == 0; }
+
+void passOutputThrough(int fd) {
+  termios modes{};
+  if (tcgetattr(fd, &modes) != 0) return;
+  modes.c_oflag &= ~static_cast<tcflag_t>(OPOST);
+  tcsetattr(fd, TCSANOW, &modes);
+}
+
+}  // namespace job::pty

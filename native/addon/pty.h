@@ -1,28 +1,21 @@
+// Pseudo-terminals. No call blocks, and no program inherits either end by chance.
 #pragma once
 
-#include <sys/types.h>
+#include "../posix/os.h"
 
-#include <string_view>
+namespace job::pty {
 
-#include "../posix/descriptor.h"
+// The master comes first.
+OsError open(Pair& ends, int columns, int rows);
+OsError resize(int master, int columns, int rows);
 
-namespace job {
+// The end-of-file character, while the terminal gathers input into lines. Otherwise -1.
+int lineEndingKey(int slave);
+// Types the end-of-file character, unless earlier input is still unread.
+void offerEndOfFile(int master, int slave);
+// Has the kernel send INT, QUIT or TSTP to the foreground group.
+bool signalForeground(int master, int signal);
+// For any terminal: turns off all processing of its output.
+void passOutputThrough(int fd);
 
-// A pseudo-terminal, seen from its master. No call blocks, and no program inherits either end by chance.
-struct Pty {
-  Descriptor master;
-  // Open until the job has ended, so that the output does not end while a member can still open /dev/tty.
-  Descriptor slave;
-
-  OsError open(int columns, int rows);
-  OsError resize(int columns, int rows) const;
-
-  // These two return a count, which is 0 if they would have to wait, or -1 once the other side has gone.
-  ssize_t read(char* into, size_t room) const;
-  ssize_t write(std::string_view bytes) const;
-
-  // Types the end-of-file character, unless earlier input is still unread.
-  void offerEndOfFile() const;
-};
-
-}  // namespace job
+}  // namespace job::pty

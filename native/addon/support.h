@@ -8,6 +8,6 @@ void exportProcessBindings(Napi::Object exports);
 void exportKeeperBindings(Napi::Object exports);
 void exportDescriptorBindings(Napi::Object exports);
 void exportTerminalBindings(Napi::Object exports);
-void exportPtyBindings(Napi::Object exports);
+void exportActivityBindings(Napi::Object exports);
 
 }  // namespace job

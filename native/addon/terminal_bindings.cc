@@ -1,7 +1,8 @@
-// The modes of the host's terminal, which JavaScript keeps as bytes. Both calls do nothing in the background.
+// Ptys, and the modes of the host's terminal, which JavaScript keeps as bytes.
 #include <cstring>
 
 #include "../posix/terminal.h"
+#include "pty.h"
 #include "support.h"
 
 namespace job {
@@ -29,6 +30,12 @@ void restoreTerminalModes(Bytes bytes) {
 void exportTerminalBindings(Napi::Object exports) {
   exportFunction(exports, "terminalModes", terminalModes);
   exportFunction(exports, "restoreTerminalModes", restoreTerminalModes);
+  exportFunction(exports, "passOutputThrough", pty::passOutputThrough);
+  exportFunction(exports, "resizePty", pty::resize);
+  exportFunction(exports, "signalForeground", pty::signalForeground);
+  exportFunction(exports, "lineEndingKey", pty::lineEndingKey);
+  exportFunction(exports, "offerEndOfFile", pty::offerEndOfFile);
+  exportFunction(exports, "foregroundOfPty", [](int master) { return tcgetpgrp(master); });
 }
 
 }  // namespace job

@@ -1,4 +1,4 @@
-// The calls behind `job.ports()` and `job.members({ argv })`; lib/native/inspector.ts describes them.
+// The calls behind `job.ports()` and `job.members({ argv })`; lib/addon/inspector.ts describes them.
 #pragma once
 
 #include <algorithm>

@@ -5,10 +5,11 @@
 namespace job::os {
 
 // The footprint is what the system itself holds a process to: its dirty pages, compressed or not.
-int64_t heldBytes(const ProcessInfo& process) {
+Held heldBytes(const ProcessInfo& process) {
   rusage_info_v2 usage{};
-  if (proc_pid_rusage(process.pid, RUSAGE_INFO_V2, reinterpret_cast<rusage_info_t*>(&usage)) != 0) return 0;
-  return static_cast<int64_t>(usage.ri_phys_footprint);
+  if (proc_pid_rusage(process.pid, RUSAGE_INFO_V2, reinterpret_cast<rusage_info_t*>(&usage)) != 0) return {};
+  const auto footprint = static_cast<int64_t>(usage.ri_phys_footprint);
+  return {footprint, footprint};
 }
 
 std::optional<int64_t> proportionalBytes(pid_t /*pid*/) { return std::nullopt; }

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace job::ending {
 namespace {
 
-constexpr Ms kDrainMs = 2000;
+constexpr Ms kEmptyingMs = 2000;
 constexpr Ms kIdleMs = 100;
+constexpr Ms kRestingMs = 5000;
 constexpr Ms kLookEveryMs = 20;
 
 constexpr Ms kShortestPauseMs = 10;
@@ -35,24 +37,35 @@ struct Turn : Step {
   // Nobody has been asked or killed yet.
   bool isOpen() const { return state.phase < Phase::kStopping; }
 
+  bool keepsLeftovers() const {
+    return plan.leftovers == Leftovers::kWait || plan.leftovers == Leftovers::kKeep;
+  }
+
+  // Whatever ends the job now cuts nothing that was wanted, so the root's exit stays the cause.
+  bool isDone() const { return state.phase == Phase::kLingering && !state.helping && !keepsLeftovers(); }
+
+  // The job only waits for its helpers' output. Whatever would end it lets them go with the rest.
+  bool letsGo() const { return state.phase == Phase::kLingering && plan.leftovers == Leftovers::kRelease; }
+
   void enter(Phase phase, Ms spanMs) {
     state.phase = phase;
     state.phaseEndsAt = now + spanMs;
     state.lookAt = state.askRestAt = kNever;
-    if (!isOpen()) state.timeoutAt = kNever;
+    if (!isOpen()) state.timeoutAt = state.stopAt = state.killAt = kNever;
     if (phase > Phase::kStopping) state.sampleAt = kNever;
   }
 
   void begin(Effect tell, Reason reason) {
-    // Whatever cuts a linger short, the root's exit came first.
-    if (state.phase != Phase::kLingering) state.reason = reason;
+    if (!isDone()) state.reason = reason;
     effects.push_back(tell);
     if (state.rootExited) effects.push_back(Effect::kListLeftovers);
   }
 
   void stop(Reason reason, Ms graceMs) {
+    if (letsGo()) return end(Effect::kRelease);
     begin(Effect::kTellStop, reason);
     if (!plan.canAsk) return killNow();
+    if (state.killAt != kNever) graceMs = std::max<Ms>(state.killAt - now, 0);
     enter(Phase::kStopping, graceMs);
     if (plan.stopOrder == StopOrder::kAll) return effects.push_back(Effect::kAskAll);
     state.askRestAt = now + graceMs / 2;
@@ -66,6 +79,7 @@ struct Turn : Step {
   }
 
   void kill(Reason reason) {
+    if (letsGo()) return end(Effect::kRelease);
     if (isOpen()) begin(Effect::kTellKill, reason);
     if (state.phase <= Phase::kStopping) killNow();
   }
@@ -86,48 +100,104 @@ struct Turn : Step {
     stop(event.reason, event.graceMs.value_or(plan.graceMs));
   }
 
+  void onShutDown(Ms graceMs, Ms confirmMs) {
+    state.confirmMs = confirmMs;
+    if (isOpen()) {
+      state.killAt = std::min(state.killAt, now + graceMs);
+      return leave();
+    }
+    // It is never once the tree has been given up on.
+    if (state.phaseEndsAt == kNever) return;
+    const Ms leftMs = state.phase == Phase::kStopping ? graceMs : graceMs + confirmMs;
+    state.phaseEndsAt = std::min(state.phaseEndsAt, now + leftMs);
+  }
+
+  // Stops the job, after its helpers if it has come that far.
+  void leave() {
+    if (state.phase != Phase::kLingering || letsGo()) return stop(Reason::kTerminate, plan.graceMs);
+    state.leaving = true;
+    look();
+  }
+
   void onRootExit(bool othersRemain) {
     if (state.rootExited) return;
     state.rootExited = true;
-    if (!othersRemain && state.phase != Phase::kKilling) return enter(Phase::kDraining, kDrainMs);
+    if (!othersRemain && state.phase != Phase::kKilling) return enter(Phase::kEmptying, kEmptyingMs);
     if (state.phase == Phase::kInterrupted) return stop(Reason::kTerminate, plan.graceMs);
     if (state.askRestAt != kNever) return askOrphans();
     // An ending that is under way keeps its course, and its grace.
-    if (state.phase == Phase::kRunning) onLeftovers();
-  }
-
-  void onLeftovers() {
-    switch (plan.leftovers) {
-      case Leftovers::kStop:
-        if (state.phase == Phase::kLingering) return;
-        if (plan.lingerMs == 0) return stop(Reason::kExit, plan.graceMs);
-        enter(Phase::kLingering, plan.lingerMs);
-        state.idleSince = now;
-        return effects.push_back(Effect::kLook);
-      case Leftovers::kKill:
-        return kill(Reason::kExit);
-      case Leftovers::kWait:
-        return;
-      case Leftovers::kRelease:
-        return end(Effect::kRelease);
-    }
+    if (state.phase != Phase::kRunning) return;
+    enter(Phase::kLingering, kNever);
+    state.lookedAt = state.idleSince = state.restingSince = now;
+    look();
   }
 
   void onHostGone(bool interrupted) {
+    state.hostGone = true;
     // A grace that is running is kept, unless the host would have to stay for it.
     if (plan.onHostExit == OnHostExit::kKill && (isOpen() || plan.holdsHost)) return kill(Reason::kKill);
     if (plan.onHostExit != OnHostExit::kStop || !isOpen()) return;
-    if (!interrupted || state.rootExited) return stop(Reason::kTerminate, plan.graceMs);
+    if (!interrupted || state.rootExited) return leave();
     if (state.phase == Phase::kRunning) enter(Phase::kInterrupted, plan.graceMs);
   }
 
-  void onLooked(Activity activity) {
-    if (state.phase != Phase::kLingering) return;
+  void look() {
+    state.lookAt = kNever;
+    effects.push_back(Effect::kLook);
+  }
+
+  // Brings the clocks of a linger up to this look.
+  void account(Activity activity, Helpers helpers) {
+    // A host that is waiting for the job's end reads nothing.
+    if (helpers == Helpers::kStalled && state.hostGone && plan.holdsHost) helpers = Helpers::kResting;
+    const Ms passedMs = now - std::exchange(state.lookedAt, now);
+    if (helpers != Helpers::kStalled) state.helpedMs += passedMs;
+    if (activity != Activity::kStalled) state.lingeredMs += passedMs;
+    if (helpers != Helpers::kResting) state.restingSince = now;
+    state.helping = helpers == Helpers::kWorking || helpers == Helpers::kStalled ||
+                    (helpers == Helpers::kResting && now - state.restingSince < kRestingMs);
     // Where work cannot be seen, whoever holds the output open may still have some to write.
-    if (activity == Activity::kBusy || (activity == Activity::kUnseen && !state.outputClosed))
-      state.idleSince = now;
-    if (now - state.idleSince >= kIdleMs) return stop(Reason::kExit, plan.graceMs);
+    const bool idle = activity == Activity::kIdle || (activity == Activity::kUnseen && state.outputClosed);
+    if (!idle || helpers == Helpers::kSettling) state.idleSince = now;
+  }
+
+  void onLooked(Activity activity, Helpers helpers) {
+    if (state.phase != Phase::kLingering) return;
+    account(activity, helpers);
     state.lookAt = now + kLookEveryMs;
+    const bool overdue = state.helpedMs >= plan.helperMs;
+    if (state.helping) {
+      if (overdue && (plan.leftovers != Leftovers::kWait || state.leaving)) cutHelpers();
+      return;
+    }
+    const bool over = overdue || state.lingeredMs >= plan.lingerMs || now - state.idleSince >= kIdleMs;
+    const bool inHurry =
+        state.leaving || plan.leftovers == Leftovers::kKill || plan.leftovers == Leftovers::kRelease;
+    if (!over && (helpers == Helpers::kSettling || (helpers == Helpers::kUnseen && !inHurry))) return;
+    if (!std::exchange(state.drained, true)) effects.push_back(Effect::kTellDrained);
+    if (state.leaving && plan.leftovers != Leftovers::kKill) return stop(Reason::kTerminate, plan.graceMs);
+    if (over || plan.leftovers != Leftovers::kStop) settleLeftovers();
+  }
+
+  void cutHelpers() {
+    if (!letsGo()) state.overrun = Overrun{Limit::kLingerMs, state.helpedMs};
+    plan.leftovers == Leftovers::kKill ? kill(Reason::kLimit) : stop(Reason::kLimit, plan.graceMs);
+  }
+
+  void settleLeftovers() {
+    switch (plan.leftovers) {
+      case Leftovers::kStop:
+        return stop(Reason::kExit, plan.graceMs);
+      case Leftovers::kKill:
+        return kill(Reason::kExit);
+      case Leftovers::kKeep:
+        state.timeoutAt = kNever;
+        [[fallthrough]];
+      case Leftovers::kWait:
+        return enter(Phase::kKept, kNever);
+      case Leftovers::kRelease:
+        return end(Effect::kRelease);
+    }
   }
 
   void sampleIfDue() {
@@ -146,12 +216,15 @@ struct Turn : Step {
   }
 
   void onOverrun(Limit limit, const Amounts& used) {
-    if (isOpen() && state.phase != Phase::kLingering) state.overrun = Overrun{limit, amountOf(limit, used)};
+    if (isOpen() && !isDone() && !letsGo()) state.overrun = Overrun{limit, amountOf(limit, used)};
     kill(Reason::kLimit);
   }
 
   void onClock() {
+    if (now >= state.killAt) return kill(Reason::kTerminate);
+    if (now >= state.timeoutAt && state.helping && plan.leftovers != Leftovers::kWait) return cutHelpers();
     if (now >= state.timeoutAt) return stop(Reason::kTimeout, plan.graceMs);
+    if (now >= state.stopAt) return stop(Reason::kTerminate, plan.graceMs);
     if (now >= state.phaseEndsAt) return onPhaseOver();
     if (now >= state.askRestAt) {
       state.lookAt = state.askRestAt = kNever;
@@ -159,23 +232,23 @@ struct Turn : Step {
     }
     if (now < state.lookAt) return;
     if (state.phase == Phase::kStopping) return askOrphans();
-    state.lookAt = kNever;
-    effects.push_back(Effect::kLook);
+    look();
   }
 
   void onPhaseOver() {
     switch (state.phase) {
-      case Phase::kLingering:
       case Phase::kInterrupted:
         return stop(Reason::kTerminate, plan.graceMs);
       case Phase::kStopping:
         effects.push_back(Effect::kTellEscalation);
         return killNow();
-      case Phase::kDraining:
+      case Phase::kEmptying:
       case Phase::kKilling:
         state.phaseEndsAt = kNever;
         return effects.push_back(Effect::kGiveUp);
       case Phase::kRunning:
+      case Phase::kLingering:
+      case Phase::kKept:
       case Phase::kEnded:
         return;
     }
@@ -185,13 +258,19 @@ struct Turn : Step {
     switch (event.type) {
       case Event::Type::kStop:
         return onStop(event);
+      case Event::Type::kStopLater:
+        if (isOpen()) state.stopAt = std::min(state.stopAt, now + event.timeoutMs);
+        return;
+      case Event::Type::kShutDown:
+        return onShutDown(event.graceMs.value_or(plan.graceMs), event.confirmMs.value_or(state.confirmMs));
       case Event::Type::kKill:
         return kill(event.reason);
       case Event::Type::kSetTimeout:
         if (isOpen()) state.timeoutAt = event.timeoutMs > 0 ? now + event.timeoutMs : kNever;
         return;
       case Event::Type::kAmend:
-        if (state.rootExited && isOpen()) onLeftovers();
+        if (state.phase == Phase::kLingering) look();
+        if (state.phase == Phase::kKept && !keepsLeftovers()) settleLeftovers();
         return;
       case Event::Type::kRootExit:
         return onRootExit(event.othersRemain);
@@ -203,7 +282,7 @@ struct Turn : Step {
         state.outputClosed = true;
         return;
       case Event::Type::kLooked:
-        return onLooked(event.activity);
+        return onLooked(event.activity, event.helpers);
       case Event::Type::kSampled:
         return onSampled(event);
       case Event::Type::kRefused:
@@ -232,7 +311,8 @@ Step step(const State& state, const Event& event, const Plan& plan, Ms now) {
 }
 
 Ms dueAt(const State& state) {
-  return std::min({state.timeoutAt, state.phaseEndsAt, state.lookAt, state.askRestAt, state.sampleAt});
+  return std::min({state.timeoutAt, state.stopAt, state.killAt, state.phaseEndsAt, state.lookAt,
+                   state.askRestAt, state.sampleAt});
 }
 
 }  // namespace job::ending

@@ -15,13 +15,13 @@ namespace job::ending {
 using Ms = double;
 constexpr Ms kNever = std::numeric_limits<Ms>::infinity();
 
-enum class Leftovers : uint8_t { kStop, kKill, kWait, kRelease };
+enum class Leftovers : uint8_t { kStop, kKill, kWait, kRelease, kKeep };
 enum class OnHostExit : uint8_t { kStop, kKill, kContinue };
 enum class StopOrder : uint8_t { kAll, kParentsFirst };
 enum class Reason : uint8_t { kExit, kTerminate, kKill, kTimeout, kAbort, kLimit };
 
-// What a whole tree can be held to, and an amount of each, in that order.
-enum class Limit : uint8_t { kMemoryBytes, kProcesses, kCpuMs };
+// What a job can exceed. The first three are held against the whole tree, and have an amount each.
+enum class Limit : uint8_t { kMemoryBytes, kProcesses, kCpuMs, kLingerMs };
 using Amounts = std::array<double, 3>;
 inline double amountOf(Limit limit, const Amounts& amounts) { return amounts[static_cast<size_t>(limit)]; }
 
@@ -34,7 +34,9 @@ struct Plan {
   Ms timeoutMs = 0;  // 0: none
   Ms graceMs = 0;
   Ms confirmMs = 0;
+  // After the root's exit: how long busy background work may go on, and how long helpers may.
   Ms lingerMs = 0;
+  Ms helperMs = 0;
   Leftovers leftovers = Leftovers::kStop;
   OnHostExit onHostExit = OnHostExit::kStop;
   StopOrder stopOrder = StopOrder::kAll;
@@ -51,10 +53,11 @@ struct Plan {
 enum class Phase : uint8_t {
   kRunning,
   kLingering,    // The root has exited, and the others may be finishing its work.
+  kKept,         // Only background work is left, and it stays.
   kInterrupted,  // The terminal has signalled the root along with the host, and the root may be at work on
                  // it.
   kStopping,
-  kDraining,  // No member is left, but the owner has yet to see the last of the job go.
+  kEmptying,  // No member is left, but the owner has yet to see the last of the job go.
   kKilling,
   kEnded,
 };
@@ -65,21 +68,47 @@ struct State {
   bool rootExited = false;
   Ms confirmMs = 0;
   Ms timeoutAt = kNever;
+  Ms stopAt = kNever;  // Of a stop that was ordered for later.
+  Ms killAt = kNever;  // Of a shutdown that waits for helpers.
   Ms phaseEndsAt = kNever;
   Ms lookAt = kNever;
   Ms askRestAt = kNever;
   Ms sampleAt = kNever;
   std::optional<Overrun> overrun{};  // Only if it is the first cause.
-  Ms idleSince = 0;
   bool outputClosed = false;
+  bool hostGone = false;
+
+  // The rest is for kLingering.
+  Ms lookedAt = 0;
+  Ms idleSince = 0;
+  Ms restingSince = 0;
+  // What counts against `lingerMs` and `helperMs`.
+  Ms lingeredMs = 0;
+  Ms helpedMs = 0;
+  bool helping = false;  // The last look found a helper to wait for.
+  bool drained = false;
+  bool leaving = false;  // The job is to end once its helpers have.
 };
 
-// Whether any member has been at work since the last look.
-enum class Activity : uint8_t { kBusy, kIdle, kUnseen };
+// Whether any member has been at work since the last look. kStalled: one is held up by the job's own reader.
+enum class Activity : uint8_t { kBusy, kIdle, kStalled, kUnseen };
+
+// A helper finishes the root's output: it is in the root's session and its stdin is a pipe of the job's
+// making whose writers have gone, or it descends from such a process.
+enum class Helpers : uint8_t {
+  kNone,
+  kSettling,  // None yet, but a member has only just been forked, or is still passing input on.
+  kWorking,
+  kResting,  // They have nothing left to read, and do next to no work.
+  kStalled,
+  kUnseen,  // The system does not show a process's stdin.
+};
 
 struct Event {
   enum class Type : uint8_t {
     kStop,
+    kStopLater,
+    kShutDown,  // A stop that lets helpers finish first, and whose times bind an ending that is under way.
     kKill,
     kSetTimeout,
     kAmend,
@@ -93,11 +122,11 @@ struct Event {
     kClock
   };
   Type type = Type::kClock;
-  // For kStop and kKill.
+  // For kStop, kShutDown and kKill.
   Reason reason = Reason::kTerminate;
   std::optional<Ms> graceMs{};
   std::optional<Ms> confirmMs{};
-  // For kSetTimeout, counted from now. 0: none.
+  // For kStopLater and kSetTimeout, counted from now. To the latter, 0 is none.
   Ms timeoutMs = 0;
   // For kRootExit.
   bool othersRemain = false;
@@ -105,6 +134,7 @@ struct Event {
   bool interrupted = false;
   // For kLooked.
   Activity activity = Activity::kUnseen;
+  Helpers helpers = Helpers::kUnseen;
   // For kSampled, with the CPU time that the sample took.
   Amounts used{};
   Ms costMs = 0;
@@ -116,8 +146,9 @@ enum class Effect : uint8_t {
   kTellStop,  // These two tell the host that the ending has begun, for the state's reason.
   kTellKill,
   kTellEscalation,
-  kLook,    // Answer with kLooked.
-  kSample,  // Answer with kSampled or kRefused.
+  kTellDrained,  // The root and its helpers have exited, and others remain.
+  kLook,         // Answer with kLooked.
+  kSample,       // Answer with kSampled or kRefused.
   kListLeftovers,
   kAskAll,      // Send each member the stop request, once.
   kAskOrphans,  // Send it to each that has not had it, and whose parent has gone.

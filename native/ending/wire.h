@@ -12,9 +12,12 @@ constexpr std::array kReasonNames{"exit", "terminate", "kill", "timeout", "abort
 
 inline const char* nameOf(Reason reason) { return kReasonNames[static_cast<size_t>(reason)]; }
 
-constexpr std::array kLimitNames{"memoryBytes", "processes", "cpuMs"};
+constexpr std::array kLimitNames{"memoryBytes", "processes", "cpuMs", "lingerMs"};
 
 inline const char* nameOf(Limit limit) { return kLimitNames[static_cast<size_t>(limit)]; }
+
+constexpr std::array kActivityNames{"busy", "idle", "stalled", "unseen"};
+constexpr std::array kHelpersNames{"none", "settling", "working", "resting", "stalled", "unseen"};
 
 inline void readAmounts(Fields& fields, Amounts& amounts) {
   for (size_t each = 0; each < amounts.size(); each++)
@@ -27,7 +30,8 @@ inline void readPlan(Fields& fields, Plan& plan) {
   fields.readNumber<int64_t>("graceMs", plan.graceMs);
   fields.readNumber<int64_t>("confirmMs", plan.confirmMs);
   fields.readNumber<int64_t>("lingerMs", plan.lingerMs);
-  fields.readChoice("leftovers", std::array{"stop", "kill", "wait", "release"}, plan.leftovers);
+  fields.readNumber<int64_t>("helperMs", plan.helperMs);
+  fields.readChoice("leftovers", std::array{"stop", "kill", "wait", "release", "keep"}, plan.leftovers);
   fields.readChoice("onHostExit", std::array{"stop", "kill", "continue"}, plan.onHostExit);
   fields.readChoice("stopOrder", std::array{"all", "parents-first"}, plan.stopOrder);
   readAmounts(fields, plan.limits);
@@ -38,11 +42,14 @@ inline std::optional<Event> readOrder(Fields& fields, Plan& plan) {
   Event event;
   if (fields.name() == "stop") {
     event.type = Event::Type::kStop;
+  } else if (fields.name() == "stop-later") {
+    event.type = Event::Type::kStopLater;
+  } else if (fields.name() == "shut-down") {
+    event.type = Event::Type::kShutDown;
   } else if (fields.name() == "kill") {
     event.type = Event::Type::kKill;
   } else if (fields.name() == "set-timeout") {
     event.type = Event::Type::kSetTimeout;
-    fields.readNumber<int64_t>("timeoutMs", event.timeoutMs);
   } else if (fields.name() == "amend") {
     event.type = Event::Type::kAmend;
     readPlan(fields, plan);
@@ -52,6 +59,7 @@ inline std::optional<Event> readOrder(Fields& fields, Plan& plan) {
     return std::nullopt;
   }
   Ms ms = 0;
+  fields.readNumber<int64_t>("timeoutMs", event.timeoutMs);
   fields.readChoice("reason", kReasonNames, event.reason);
   if (fields.readNumber<int64_t>("graceMs", ms)) event.graceMs = ms;
   if (fields.readNumber<int64_t>("confirmMs", ms)) event.confirmMs = ms;

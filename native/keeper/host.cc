@@ -3,18 +3,11 @@
 #include <fcntl.h>
 #include <poll.h>
 
-#include <tuple>
-
 #include "meter.h"
 
 namespace job {
 
-Host::Host(Descriptor socket, Descriptor bell) : channel_(std::move(socket)), bell_(std::move(bell)) {
-  fcntl(channel_.fd(), F_SETFD, FD_CLOEXEC);
-  if (!bell_) return;
-  fcntl(bell_.get(), F_SETFD, FD_CLOEXEC);
-  fcntl(bell_.get(), F_SETFL, O_NONBLOCK);
-}
+Host::Host(Descriptor socket) : channel_(std::move(socket)) { fcntl(channel_.fd(), F_SETFD, FD_CLOEXEC); }
 
 void Host::tellMembers(std::string_view name, const std::vector<ProcessInfo>& members) {
   rusage reaped{};
@@ -26,13 +19,6 @@ void Host::tellMembers(std::string_view name, const std::vector<ProcessInfo>& me
     message.add(member.pid).add(member.ppid).add(member.name).add(member.residentBytes).add(member.cpuMicros);
   }
   tell(message);
-}
-
-void Host::flush() {
-  if (!channel_.hasUnsent()) return;
-  channel_.flush();
-  // A bell that is full has been rung already, so a failed write loses nothing.
-  if (bell_) std::ignore = write(bell_.get(), "", 1);
 }
 
 void Host::finish() {

@@ -12,21 +12,18 @@ namespace job {
 // deadline.
 class Host {
  public:
-  // `bell` is optional: a runtime that cannot watch the socket gets a byte there whenever it has something to
-  // read.
-  Host(Descriptor socket, Descriptor bell);
+  explicit Host(Descriptor socket);
 
   Channel& channel() { return channel_; }
   void tell(const Message& message) { channel_.queue(message.text()); }
   // Tells the tree's usage and its running members.
   void tellMembers(std::string_view name, const std::vector<ProcessInfo>& members);
-  void flush();
+  void flush() { channel_.flush(); }
   // Blocks until the host has been sent everything, or has gone.
   void finish();
 
  private:
   Channel channel_;
-  Descriptor bell_;
 };
 
 }  // namespace job

@@ -11,21 +11,21 @@ using ending::Effect;
 using ending::Event;
 
 Keeper::Keeper(Plan& plan, Host& host, Tree& tree, Witness& witness, PtyMaster& pty, const Cgroup& cgroup,
-               pid_t root)
+               Root root)
     : plan_(plan),
       host_(host),
       tree_(tree),
       witness_(witness),
       pty_(pty),
       cgroup_(cgroup),
-      root_(root),
+      root_(std::move(root)),
       state_(ending::start(plan.ending, nowMs())),
       meter_(amountOf(ending::Limit::kMemoryBytes, plan.ending.limits)),
-      ptyStop_(tree, root, plan.stopSignal) {}
+      ptyStop_(tree, root_.pid, plan.stopSignal) {}
 
 void Keeper::run() {
-  // The host's death may have been read along with the plan.
-  for (bool called = host_.channel().ended();;) {
+  // Orders, or the host's death, may have been read along with the plan.
+  for (bool called = host_.channel().hasUnread();;) {
     // Signals before the socket: an outer job asks this keeper first and its host second.
     if (takeEndingSignal(called)) feed({Event::Type::kStop});
     if (called) hostGone_ ? pty_.discard() : serveHost();
@@ -62,6 +62,21 @@ void Keeper::heedKernel() {
   if (const auto refused = cgroup_ ? cgroup_.refusal() : std::nullopt) feed(*refused);
 }
 
+void Keeper::look() {
+  looked_ = tree_.members();
+  const auto [activity, helpers] = root_.activity.read(looked_, root_.session);
+  Event looked{Event::Type::kLooked};
+  looked.activity = activity;
+  looked.helpers = helpers;
+  // The system does not tell a process that waits to write to a terminal from one that waits to read.
+  if (pty_.hasOutput()) {
+    looked.activity = ending::Activity::kBusy;
+    if (helpers == ending::Helpers::kResting) looked.helpers = ending::Helpers::kStalled;
+  }
+  feed(looked);
+  looked_ = {};
+}
+
 void Keeper::tellBeginning(const char* how) {
   Message message(how);
   message.add(nameOf(state_.reason));
@@ -94,9 +109,11 @@ void Keeper::obey(Fields order) {
   if (order.name() == "signal") {
     if (!killing_) tree_.broadcast(signal);
   } else if (order.name() == "signal-root") {
-    if (!state_.rootExited) Signal{signal}.toChild(root_);
+    if (!state_.rootExited) Signal{signal}.toChild(root_.pid);
   } else if (order.name() == "hang-up") {
     pty_.close();
+  } else if (order.name() == "ping") {
+    host_.tell(Message("pong"));
   } else if (order.name() == "members") {
     tellCensus("members", tree_.members());
   } else if (const auto event = ending::readOrder(order, plan_.ending)) {
@@ -119,11 +136,11 @@ void Keeper::perform(Effect effect) {
       return tellBeginning(effect == Effect::kTellStop ? "stop" : "kill");
     case Effect::kTellEscalation:
       return host_.tell(Message("escalation"));
-    case Effect::kLook: {
-      Event looked{Event::Type::kLooked};
-      looked.activity = pty_.hasOutput() ? ending::Activity::kBusy : activity_.read(tree_.members());
-      return feed(looked);
-    }
+    case Effect::kTellDrained:
+      if (!hostGone_) tellCensus("drained", looked_);
+      return;
+    case Effect::kLook:
+      return look();
     case Effect::kSample:
       return feed(cgroup_ ? cgroup_.sample() : meter_.sample(tree_));
     case Effect::kListLeftovers:

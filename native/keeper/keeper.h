@@ -1,6 +1,6 @@
 #pragma once
 
-#include "activity.h"
+#include "../posix/activity.h"
 #include "cgroup.h"
 #include "host.h"
 #include "in_turn.h"
@@ -13,11 +13,18 @@
 
 namespace job {
 
+// A root that runs.
+struct Root {
+  pid_t pid = 0;
+  pid_t session = 0;
+  ActivityMeter activity;
+};
+
 // Watches a started job to its end: it tells the ending what happens, and carries out what that decides.
 class Keeper {
  public:
   Keeper(Plan& plan, Host& host, Tree& tree, Witness& witness, PtyMaster& pty, const Cgroup& cgroup,
-         pid_t root);
+         Root root);
 
   // Returns once the tree is gone or released.
   void run();
@@ -26,6 +33,7 @@ class Keeper {
   bool onPty() const { return plan_.ptyMaster >= 0; }
   void collect();
   void heedKernel();
+  void look();
   void tellBeginning(const char* how);
   void tellCensus(const char* name, const std::vector<ProcessInfo>& members);
   void serveHost();
@@ -39,9 +47,10 @@ class Keeper {
   Witness& witness_;
   PtyMaster& pty_;
   const Cgroup& cgroup_;
-  const pid_t root_;
+  Root root_;
   ending::State state_;
-  ActivityMeter activity_;
+  // As of the look that is being judged.
+  std::vector<ProcessInfo> looked_;
   Meter meter_;
   InTurn inTurn_;
   PtyStop ptyStop_;

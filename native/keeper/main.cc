@@ -18,7 +18,7 @@ namespace {
 
 constexpr int kMisused = 2;
 // Changes whenever a message does, so that a keeper from another release is refused.
-constexpr int kProtocolVersion = 2;
+constexpr int kProtocolVersion = 3;
 
 std::optional<std::string> firstMessage(Channel& channel) {
   for (;; channel.wait(POLLIN, kNever)) {
@@ -37,7 +37,7 @@ void answerProbe(Host& host, bool triesResponsibility) {
 }
 
 // A host that has not probed this keeper wants its job started only if a probe would have found no fault.
-bool passesTrial(int version, const Plan& plan) {
+bool wouldPassProbe(int version, const Plan& plan) {
   return version == kProtocolVersion && os::canSeeProcesses() &&
          (plan.mechanism != Mechanism::kSubreaper || os::setSubreaper(true));
 }
@@ -80,8 +80,13 @@ void keep(Plan& plan, Host& host, int firstStray) {
     witness.dismiss();
     return cgroup.remove();
   }
+  const pid_t session = plan.terminal ? hostSession : getpid();
+  Root running{root, plan.session ? root : session, {}};
   // The keeper holds open none of the job's pipes, and no directory.
-  for (int fd = 0; plan.stdio[fd] != '\0'; fd++) close(fd);
+  for (int fd = 0; plan.stdio[fd] != '\0'; fd++) {
+    running.activity.noteStdio(fd);
+    close(fd);
+  }
   strays.clear();
   std::ignore = chdir("/");
   host.tell(Message("started"));
@@ -93,12 +98,12 @@ void keep(Plan& plan, Host& host, int firstStray) {
   catchSignals();
   if (plan.mechanism == Mechanism::kSubreaper) {
     SubreaperTree tree(root, plan.terminal ? std::optional(hostSession) : std::nullopt, witness);
-    Keeper(plan, host, tree, witness, pty, cgroup, root).run();
+    Keeper(plan, host, tree, witness, pty, cgroup, std::move(running)).run();
   } else {
     const bool isResponsible = plan.mechanism == Mechanism::kResponsibility;
     const auto responsibility = isResponsible ? os::Responsibility::kRead : os::Responsibility::kLeftOut;
     GroupTree tree(root, plan.terminal, Membership(getpid(), hostSession, responsibility), witness);
-    Keeper(plan, host, tree, witness, pty, cgroup, root).run();
+    Keeper(plan, host, tree, witness, pty, cgroup, std::move(running)).run();
   }
 }
 
@@ -112,25 +117,24 @@ int run(char* const* argv) {
     std::ignore = write(STDERR_FILENO, kUsage.data(), kUsage.size());
     return kMisused;
   }
-  const bool hasBell = getenv("JOB_KEEPER_BELL") != nullptr;
-  Host host{Descriptor(socket), Descriptor(hasBell ? socket + 1 : -1)};
+  Host host{Descriptor(socket)};
 
   const auto message = firstMessage(host.channel());
   if (!message) return EXIT_SUCCESS;
   Fields fields(*message);
   int version = 0;
-  const bool onTrial = fields.readNumber("trial", version);
+  const bool unprobed = fields.readNumber("version", version);
   if (fields.name() == "probe") {
     bool responsible = false;
     fields.readNumber("responsible", responsible);
     answerProbe(host, responsible);
-  } else if (auto plan = parsePlan(std::move(fields)); plan && (!onTrial || passesTrial(version, *plan))) {
-    keep(*plan, host, socket + (hasBell ? 2 : 1));
+  } else if (auto plan = parsePlan(std::move(fields)); plan && (!unprobed || wouldPassProbe(version, *plan))) {
+    keep(*plan, host, socket + 1);
   } else {
     return kMisused;
   }
   host.finish();
-  // The host takes the socket's end as the sign to reap, so the kernel closes it, as the last thing.
+  // The host takes the socket's end for the keeper's exit, so the kernel closes it, as the last thing.
   _exit(EXIT_SUCCESS);
 }
 

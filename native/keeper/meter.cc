@@ -36,7 +36,7 @@ int64_t measure(const std::vector<ProcessInfo>& members) {
   }
   // One that has let go of its pages meanwhile has left its share to those that were measured later.
   int64_t total = 0;
-  for (const auto& [member, share] : shares) total += std::min(share, os::heldBytes(*member));
+  for (const auto& [member, share] : shares) total += std::min(share, os::heldBytes(*member).most);
   return total;
 }
 
@@ -50,7 +50,7 @@ int64_t finishedCpuMicros(const std::vector<ProcessInfo>& members) {
   return micros;
 }
 
-// Whoever has not run has neither grown nor forked.
+// A member whose CPU time is unchanged has neither allocated memory nor forked.
 bool Meter::isAtRest() const {
   const auto hasNotRun = [](const std::pair<pid_t, int64_t>& seen) {
     return seen.second > 0 && os::exactCpuMicros(seen.first) == seen.second;
@@ -65,6 +65,7 @@ ending::Event Meter::sample(Tree& tree) {
   const std::vector<ProcessInfo> members = tree.members();
   int64_t cpuMicros = finishedCpuMicros(members);
   int64_t running = 0;
+  int64_t keepers = 0;
   int64_t sum = 0;
   int64_t largest = 0;
   const auto timesBefore = std::exchange(cpuTimes_, {});
@@ -72,11 +73,15 @@ ending::Event Meter::sample(Tree& tree) {
     cpuTimes_.emplace_back(member.pid, member.state == 'R' ? 0 : member.cpuMicros);
     if (!member.runs()) continue;
     running++;
+    if (isKeeper(member)) keepers++;
     cpuMicros += member.cpuMicros;
-    const int64_t held = memoryLimit_ > 0 ? os::heldBytes(member) : 0;
-    sum += held;
-    largest = std::max(largest, held);
+    const os::Held held = memoryLimit_ > 0 ? os::heldBytes(member) : os::Held{};
+    sum += held.most;
+    largest = std::max(largest, held.least);
   }
+  // The keepers of nested jobs are not the user's. Any process can take their name, so only as many go
+  // uncounted as the others can have: a keeper and its witness each.
+  running -= std::min(keepers, 2 * (running - keepers));
   cpuMicros = std::max(cpuMicros, tally_.add(members));
   settled_ = !members.empty() && cpuTimes_ == timesBefore;
   readAt_ = now();

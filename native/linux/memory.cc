@@ -16,16 +16,16 @@ constexpr int kCompareMemory = 1;  // KCMP_VM
 
 }  // namespace
 
-int64_t heldBytes(const ProcessInfo& process) {
+Held heldBytes(const ProcessInfo& process) {
   const std::string folder = folderOf(process.pid);
   // A long list of groups comes before the figures.
   const auto status = readFile(folder + "/status", Length::kAny);
-  if (!status) return 0;
+  if (!status) return {};
   // Linux before 4.5, and gVisor, do not tell the kinds of pages apart.
   const auto anonymous = sumOf("RssAnon:", *status);
-  if (!anonymous) return sumOf("VmRSS:", *status).value_or(0) * kKiB;
-  return (*anonymous + sumOf("RssShmem:", *status).value_or(0) + sumOf("VmSwap:", *status).value_or(0)) *
-         kKiB;
+  if (!anonymous) return {0, sumOf("VmRSS:", *status).value_or(0) * kKiB};
+  const int64_t own = *anonymous + sumOf("VmSwap:", *status).value_or(0);
+  return {own * kKiB, (own + sumOf("RssShmem:", *status).value_or(0)) * kKiB};
 }
 
 std::optional<int64_t> proportionalBytes(pid_t pid) {

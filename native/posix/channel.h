@@ -27,6 +27,8 @@ class Channel {
   // Reads all that has arrived.
   void fill();
   std::optional<std::string> next() { return reader_.next(); }
+  // Whether `next` or `ended` has something to say without another `fill`.
+  bool hasUnread() const { return ended() || !reader_.isEmpty(); }
   // The other side has closed. Messages from before that are still handed out.
   bool ended() const { return ended_ || reader_.broken(); }
 

@@ -11,8 +11,15 @@
 
 namespace job::os {
 
+// What one process holds lies between these. Shared memory can be mapped many times, and counts each time in
+// `most`.
+struct Held {
+  int64_t least = 0;
+  int64_t most = 0;
+};
+
 // Cheap. A page that several processes share may count in full for each. 0 for one that has gone.
-int64_t heldBytes(const ProcessInfo& process);
+Held heldBytes(const ProcessInfo& process);
 
 // Costly. A shared page is split among those who share it. Nothing where the system has no better figure
 // than `heldBytes`, or keeps it from this user.

@@ -32,6 +32,7 @@ class FrameReader {
  public:
   void append(std::string_view bytes);
   std::optional<std::string> next();
+  bool isEmpty() const { return consumed_ == buffer_.size(); }
   // A length was out of bounds, so nothing after it can be trusted.
   bool broken() const { return broken_; }
 

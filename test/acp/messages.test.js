@@ -1,6 +1,6 @@
 // Nothing that an agent said is lost.
 const fc = require('fast-check');
-const { MessageLines } = require('../../dist/child/message-lines');
+const { MessageLines } = require('../../dist/framing/message-lines');
 const { MECHANISMS, WINDOWS } = require('../support/platform');
 const { withTools } = require('./fixtures/with-tools');
 

@@ -206,6 +206,6 @@ test('the command takes a folder, and tells of the limit', () => {
 });
 
 test('doctor finds the folder', () => {
-  const { describeCgroupSupport } = require('../../dist/job/cgroup-support');
+  const { describeCgroupSupport } = require('../../dist/cli/doctor/cgroup');
   assert.match(describeCgroupSupport({ mechanism: 'subreaper' }), /given.scope, where the kernel enforces/);
 });

@@ -253,9 +253,9 @@ describe('doctor', () => {
     place.write(
       'boast.js',
       `const core = require(${JSON.stringify(path.join(ROOT, 'dist/parts/core.js'))});
-      const real = core['job/capabilities']();
+      const real = core['backends/select']();
       const capabilities = () => ({ mechanism: 'process-group', containsDaemons: true });
-      core['job/capabilities'] = () => ({ ...real, capabilities });`,
+      core['backends/select'] = () => ({ ...real, capabilities });`,
     );
     const { status, stdout } = await start(['doctor'], { place, node: ['-r', './boast.js'] }).done;
     expect(stdout).toMatch(/daemon ends: +FAILED: a process still ran/);

@@ -5,7 +5,7 @@ const { WINDOWS, describeIf } = require('../support/platform');
 describeIf(!WINDOWS)('with a keeper', () => {
   test('the first job is also the probe', async () => {
     const started = await inHost(async () => {
-      const { addon } = require('./dist/native/load').loadBinaries();
+      const { addon } = require('./dist/addon/load').loadBinaries();
       const { spawnKeeper } = addon;
       let count = 0;
       addon.spawnKeeper = (...call) => (count++, spawnKeeper(...call));

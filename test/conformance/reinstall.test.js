@@ -9,7 +9,7 @@ const { eachMechanism } = require('./harness');
 /** An installation that a test may remove. */
 function copyOfPackage() {
   const root = path.join(scratchFolder(), 'package');
-  const binaries = path.dirname(require('../../dist/native/load').loadBinaries().keeperPath);
+  const binaries = path.dirname(require('../../dist/addon/load').loadBinaries().keeperPath);
   fs.cpSync(path.join(ROOT, 'dist'), path.join(root, 'dist'), { recursive: true });
   const filter = (file) => file === binaries || /(\.node|job-keeper)$/.test(file);
   fs.cpSync(binaries, path.join(root, 'build/Release'), { recursive: true, filter });

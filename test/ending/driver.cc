@@ -11,11 +11,11 @@ using namespace job::ending;
 
 namespace {
 
-constexpr std::array kPhases{"running",  "lingering", "interrupted", "stopping",
-                             "draining", "killing",   "ended"};
-constexpr std::array kEffects{"tell-stop",      "tell-kill", "tell-escalation", "look",     "sample",
-                              "list-leftovers", "ask-all",   "ask-orphans",     "ask-rest", "kill",
-                              "give-up",        "release",   "finish"};
+constexpr std::array kPhases{"running",  "lingering", "kept",    "interrupted",
+                             "stopping", "emptying",  "killing", "ended"};
+constexpr std::array kEffects{"tell-stop", "tell-kill",      "tell-escalation", "tell-drained", "look",
+                              "sample",    "list-leftovers", "ask-all",         "ask-orphans",  "ask-rest",
+                              "kill",      "give-up",        "release",         "finish"};
 
 // What an owner sees for itself never travels on the real wire.
 Event readEvent(Fields& fields, Plan& plan) {
@@ -30,7 +30,8 @@ Event readEvent(Fields& fields, Plan& plan) {
   readAmounts(fields, event.used);
   fields.readNumber("costMs", event.costMs);
   fields.readChoice("limit", kLimitNames, event.limit);
-  fields.readChoice("activity", std::array{"busy", "idle", "unseen"}, event.activity);
+  fields.readChoice("activity", kActivityNames, event.activity);
+  fields.readChoice("helpers", kHelpersNames, event.helpers);
   fields.readNumber("othersRemain", event.othersRemain);
   fields.readNumber("interrupted", event.interrupted);
   return event;

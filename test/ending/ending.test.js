@@ -1,38 +1,44 @@
 const fc = require('fast-check');
 const { WINDOWS, describeIf, testIf } = require('../support/platform');
-const { CASES, PLAN } = require('./cases');
+const { CASES, LIMIT_CASES, PLAN } = require('./cases');
 const owners = require('./owners');
 
-const PHASES = ['running', 'lingering', 'interrupted', 'stopping', 'draining', 'killing', 'ended'];
+const PHASES = ['running', 'lingering', 'kept', 'interrupted', 'stopping', 'emptying', 'killing', 'ended'];
 
 // The native copy is compiled for the test, with a POSIX compiler.
 for (const owner of ['hosted', 'native']) {
   describeIf(owner === 'hosted' || !WINDOWS)(`the ${owner} ending`, () => {
-    test.each(CASES)('%s', (_, differences, reason, ...turns) => {
-      const events = turns.map(([at, event]) => ({ at, ...event }));
-      const [seen] = owners[owner]([{ plan: { ...PLAN, ...differences }, events }]);
-      const said = seen.map(({ effects, due }, index) =>
-        [effects.join(' '), due].slice(0, turns[index].length - 2),
-      );
-      expect(said).toEqual(turns.map((turn) => turn.slice(2)));
-      expect(seen.at(-1).reason).toBe(reason);
-    });
+    test.each(owner === 'native' ? [...CASES, ...LIMIT_CASES] : CASES)(
+      '%s',
+      (_, differences, reason, ...turns) => {
+        const events = turns.map(([at, event]) => ({ at, ...event }));
+        const [seen] = owners[owner]([{ plan: { ...PLAN, ...differences }, events }]);
+        const said = seen.map(({ effects, due }, index) =>
+          [effects.join(' '), due].slice(0, turns[index].length - 2),
+        );
+        expect(said).toEqual(turns.map((turn) => turn.slice(2)));
+        expect(seen.at(-1).reason).toBe(reason);
+      },
+    );
   });
 }
 
 const span = fc.constantFrom(0, 1, 30, 100, 250, 1000);
-const leftovers = fc.constantFrom('stop', 'kill', 'wait', 'release');
+const leftovers = fc.constantFrom('stop', 'kill', 'wait', 'keep', 'release');
 const plans = fc.record({
   timeoutMs: span,
   graceMs: span,
   confirmMs: span,
   lingerMs: span,
+  helperMs: fc.constantFrom(0, 100, 1000, 60_000),
   leftovers,
   onHostExit: fc.constantFrom('stop', 'kill', 'continue'),
   stopOrder: fc.constantFrom('all', 'parents-first'),
   canAsk: fc.boolean(),
   holdsHost: fc.boolean(),
   cores: fc.constantFrom(1, 3),
+});
+const limits = fc.record({
   memoryBytes: fc.constantFrom(0, 0, 1e8),
   processes: fc.constantFrom(0, 0, 40),
   cpuMs: fc.constantFrom(0, 0, 500),
@@ -43,31 +49,46 @@ const of = (type, fields, weight = 1) => ({
 });
 const maybe = fc.option(span, { nil: undefined });
 const used = { memoryBytes: fc.nat(11e7), processes: fc.nat(44), cpuMs: fc.nat(550) };
-const events = fc.oneof(
+const samples = [
   of('sampled', { ...used, costMs: fc.nat(9) }, 4),
   of('refused', { ...used, limit: fc.constantFrom(...Object.keys(used)) }),
+];
+const events = [
+  of('stop-later', { timeoutMs: span }),
+  of('shut-down', { graceMs: span, confirmMs: span }),
   of('stop', { reason: fc.constantFrom('terminate', 'abort'), graceMs: maybe, confirmMs: maybe }, 2),
   of('kill', { reason: fc.constant('kill') }),
   of('root-exit', { othersRemain: fc.constantFrom(true, true, true, false) }, 5),
   of('host-gone', { interrupted: fc.boolean() }, 2),
-  of('looked', { activity: fc.constantFrom('busy', 'idle', 'unseen') }, 5),
+  of(
+    'looked',
+    {
+      activity: fc.constantFrom('busy', 'idle', 'stalled', 'unseen'),
+      helpers: fc.constantFrom('none', 'settling', 'working', 'resting', 'stalled', 'unseen'),
+    },
+    12,
+  ),
   of('output-closed', {}),
   of('set-timeout', { timeoutMs: span }),
   of('amend', { graceMs: span, leftovers }),
   of('clock', {}, 10),
-);
-const pauses = fc.constantFrom(0, 0, 1, 10, 20, 50, 100, 1000);
-const RUNS = fc
-  .sample(fc.tuple(plans, fc.array(fc.tuple(pauses, events), { maxLength: 16, size: 'max' }), fc.nat(24)), {
-    seed: 20,
-    numRuns: 4000,
-  })
-  .map(([plan, turns, goneAfter]) => {
-    let at = 0;
-    turns.splice(goneAfter, 0, [0, { type: 'gone' }]);
-    return { plan, events: turns.map(([pause, event]) => ({ ...event, at: (at += pause) })) };
-  });
-const PLAYED = owners.hosted(RUNS);
+];
+const pauses = fc.constantFrom(0, 0, 1, 10, 20, 50, 100, 1000, 5000);
+function randomRuns(somePlans, someEvents) {
+  const turns = fc.array(fc.tuple(pauses, fc.oneof(...someEvents)), { maxLength: 16, size: 'max' });
+  return fc
+    .sample(fc.tuple(somePlans, turns, fc.nat(24)), { seed: 20, numRuns: 4000 })
+    .map(([plan, all, goneAfter]) => {
+      let at = 0;
+      all.splice(goneAfter, 0, [0, { type: 'gone' }]);
+      return { plan, events: all.map(([pause, event]) => ({ ...event, at: (at += pause) })) };
+    });
+}
+const SHARED = randomRuns(plans, events);
+const limitedPlans = fc.tuple(plans, limits).map(([plan, most]) => ({ ...plan, ...most }));
+const LIMITED = WINDOWS ? [] : randomRuns(limitedPlans, [...events, ...samples]);
+const RUNS = [...SHARED, ...LIMITED];
+const PLAYED = [...owners.hosted(SHARED), ...(WINDOWS ? [] : owners.native(LIMITED))];
 const effectsOf = (turns) => turns.flatMap((turn) => turn.effects);
 
 /** Fails with the shortest random run of which `holds` is false. */
@@ -96,7 +117,7 @@ describe('over random events', () => {
   test('the ending is told once, members are asked before they are killed, and the job ends once, last', () => {
     const begun =
       'tell-(stop|kill) (list-leftovers )?(ask-all |(ask-orphans )+(ask-rest )?)?((tell-escalation )?kill )?';
-    const shape = new RegExp(`^(look )*(release|(${begun})?(give-up )?finish)$`);
+    const shape = new RegExp(`^(look )*(tell-drained (look )*)?(release|(${begun})?(give-up )?finish)$`);
     expectAlways(({ turns }) => shape.test(effectsOf(turns).join(' ').replaceAll('sample ', '')));
   });
 
@@ -112,14 +133,28 @@ describe('over random events', () => {
     expectAlways(({ plan, events, turns }) => {
       const limited = plan.memoryBytes + plan.processes + plan.cpuMs > 0;
       if (!limited) return !effectsOf(turns).includes('sample');
-      const answered = (index) => events[index].type === 'sampled' && PHASES.indexOf(turns[index].phase) < 4;
+      const answered = (index) => events[index].type === 'sampled' && PHASES.indexOf(turns[index].phase) < 5;
       return turns.every(({ due }, index) => !answered(index) || due <= events[index].at + 500);
+    });
+  });
+
+  test('a job whose helper was at work when it was stopped never has the reason exit', () => {
+    expectAlways(({ events, turns }) => {
+      const told = turns.findIndex(({ effects }) =>
+        effects.some((effect) => /^tell-(stop|kill)$/.test(effect)),
+      );
+      const wasLooking = (index) =>
+        events[index].type === 'looked' && turns[index - 1]?.phase === 'lingering';
+      const last = events.findLast((_, index) => index <= told && wasLooking(index));
+      return last?.helpers !== 'working' || turns[told].reason !== 'exit';
     });
   });
 
   test('the first cause stays the reason', () => {
     expectAlways(({ turns }) => {
-      const told = turns.findIndex(({ effects }) => /^tell-(stop|kill)$/.test(effects[0]));
+      const told = turns.findIndex(({ effects }) =>
+        effects.some((effect) => /^tell-(stop|kill)$/.test(effect)),
+      );
       return turns.every(
         ({ reason }, index) => reason === (told < 0 || index < told ? 'exit' : turns[told].reason),
       );

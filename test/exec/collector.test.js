@@ -1,5 +1,5 @@
 const fc = require('fast-check');
-const { Collector } = require('../../dist/child/output');
+const { Collector } = require('../../dist/output/collector');
 
 const SEEDED = { seed: 13, numRuns: 400 };
 const texts = fc.string({ unit: fc.constantFrom(...Array.from('a\n\0é€😀\ufeff')), maxLength: 40 });

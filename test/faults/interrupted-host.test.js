@@ -135,12 +135,14 @@ describeIf(LINUX)('a host that is ended in the middle of a spawn', () => {
       const { setTimeout: delay } = require('node:timers/promises');
       const { Worker } = require('node:worker_threads');
       const makePipes = () => {
-        const { addon } = require('./dist/native/load').loadBinaries();
-        const { openStdio } = require('./dist/child/pipes');
+        const { addon } = require('./dist/addon/load').loadBinaries();
+        const { openStdio } = require('./dist/backends/pipes');
+        const { streamOf } = require('./dist/facade/streams');
         const { parentPort, workerData: asStreams } = require('node:worker_threads');
         for (let count = 0; ; count++) {
           const pipes = openStdio(addon, { stdio: ['pipe', 'pipe', 'pipe'], realPipes: count % 2 === 0 });
-          if (asStreams) pipes.connect().forEach((stream) => stream.destroy());
+          if (asStreams)
+            pipes.handOver().forEach((fd, slot) => streamOf(fd, slot, count % 2 === 0).destroy());
           else pipes.close();
           if (count === 3) parentPort.postMessage('busy');
         }

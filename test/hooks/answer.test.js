@@ -1,7 +1,7 @@
 const fc = require('fast-check');
-const { readAnswer } = require('../../dist/hooks/answer');
-const { walkJson } = require('../../dist/hooks/json-walk');
-const { meaningOf } = require('../../dist/hooks/meaning');
+const { readAnswer } = require('../../dist/hooks/answers/read');
+const { walkJson } = require('../../dist/hooks/answers/json-walk');
+const { meaningOf } = require('../../dist/hooks/answers/outcome');
 
 const SEEDED = { seed: 11, numRuns: 1000 };
 const NO = { decision: 'block', reason: 'no' };

@@ -156,8 +156,8 @@ test('a signal that is already aborted spawns nothing', async () => {
 });
 
 test('the timeout is 60 s by default, and never more than 600 s', () => {
-  const { toRequest } = require('../../dist/hooks/request');
-  const { toSettings } = require('../../dist/hooks/settings');
+  const { toRequest } = require('../../dist/hooks/options/request');
+  const { toSettings } = require('../../dist/hooks/options/settings');
   const timeoutOf = (timeoutMs) =>
     toRequest({ command: 'x', timeoutMs }, { event: 'E', cwd: '.' }, toSettings({})).timeoutMs;
   expect([undefined, 5, 600_001, Infinity].map(timeoutOf)).toEqual([60_000, 5, 600_000, 600_000]);

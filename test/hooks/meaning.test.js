@@ -1,4 +1,4 @@
-const { meaningOf } = require('../../dist/hooks/meaning');
+const { meaningOf } = require('../../dist/hooks/answers/outcome');
 
 const mean = (facts) =>
   meaningOf({ exitCode: 0, signalCode: null, stdout: '', stdoutTruncated: false, stderr: '', ...facts });

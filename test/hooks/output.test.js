@@ -1,7 +1,7 @@
 const fc = require('fast-check');
-const { logLine } = require('../../dist/hooks/log-line');
-const { Head, Tail } = require('../../dist/child/output');
-const { escapeControl } = require('../../dist/text');
+const { logLine } = require('../../dist/hooks/run/log-line');
+const { Collector, Tail } = require('../../dist/output/collector');
+const { escapeControl } = require('../../dist/output/escapes');
 
 const SEEDED = { seed: 4, numRuns: 300 };
 const awkward = fc.string({
@@ -22,7 +22,7 @@ function fitting(pieces, limit) {
 
 test('the head is the longest run of whole characters that fits, however the stream is chunked', () => {
   const property = fc.property(awkward, fc.nat(60), fc.integer({ min: 1, max: 9 }), (text, limit, size) => {
-    const head = fill(new Head(limit), text, size);
+    const head = fill(new Collector(limit, 'head'), text, size);
     expect(head.text()).toBe(fitting(Array.from(text), limit).join(''));
     expect(head.truncated).toBe(Buffer.byteLength(text) > limit);
   });
@@ -43,7 +43,7 @@ test('control characters other than newline and tab are written as \\xNN', () =>
 
 test('bytes that are not UTF-8 become replacement characters within the limit', () => {
   expect(fill(new Tail(7), Buffer.alloc(20, 0xff)).text()).toBe('\ufffd\ufffd');
-  expect(fill(new Head(7), Buffer.from([0x61, 0xe2, 0x82])).text()).toBe('a\ufffd');
+  expect(fill(new Collector(7, 'head'), Buffer.from([0x61, 0xe2, 0x82])).text()).toBe('a\ufffd');
 });
 
 test('as a message, stderr with CRLF line ends reads as plain lines', () => {

@@ -3,7 +3,7 @@ const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const { Writable } = require('node:stream');
 const { pipeline } = require('node:stream/promises');
-const { drainPipes } = require('../../dist/child/drain');
+const { drainPipes } = require('../../dist/facade/drain');
 const { HUGE_MS, WINDOWS, testIf } = require('../support/platform');
 const { isRunning, killFixture, noteFixtures, waitUntil } = require('../support/processes');
 

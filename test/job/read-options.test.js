@@ -1,5 +1,5 @@
 const { spawnInJob } = require('spawn-in-job');
-const { readOptions } = require('../../dist/read-options');
+const { readOptions } = require('../../dist/support/read-options');
 const { inHost } = require('../support/host');
 
 const known = ['timeoutMs', 'graceMs', 'leftovers', 'uid', 'shell'];

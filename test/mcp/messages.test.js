@@ -111,7 +111,7 @@ test('callbacks that reject end nothing: onmessage is told to onerror, and the o
 });
 
 test("a survivor's name stays on its line in ERR_CLEANUP_UNCONFIRMED", () => {
-  const { unconfirmedError } = require('../../dist/job/stdio-server');
+  const { unconfirmedError } = require('../../dist/framing/stdio-server');
   const survivors = [{ name: 'a\n\x1b[2Jb', pid: 7 }];
   const error = unconfirmedError(
     { pid: 6, mechanism: 'process-group' },

@@ -159,7 +159,7 @@ describeIf(!WINDOWS)("at the host's end", () => {
   test('a signal that the application handles, even once, is left to it', async () => {
     const host = await hostWith(STUBBORN, { onHostExit: 'kill' }, () => {
       process.once('SIGTERM', () => setImmediate(() => console.log('handled')));
-      const { cleanUpWithHost } = require('./dist/host-cleanup');
+      const { cleanUpWithHost } = require('./dist/support/host-cleanup');
       cleanUpWithHost((signal) => console.log('eager', signal), { evenIfHandled: true });
     });
     host.child.kill('SIGTERM');

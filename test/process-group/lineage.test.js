@@ -4,7 +4,7 @@ const { NO_BINARIES } = require('./support');
 
 Object.assign(process.env, NO_BINARIES);
 const { Lineage } = require('../../dist/backends/hosted/process-group/lineage');
-const { now } = require('../../dist/timer');
+const { now } = require('../../dist/support/timer');
 const { Table } = require('../../dist/backends/hosted/process-group/table');
 
 const ROOT = process.pid + 100;

@@ -2,9 +2,9 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const fc = require('fast-check');
-const { commandLine, resolveCommand, resolveScript } = require('../../dist/child/windows/command-line');
-const { environmentBlock, systemProgram } = require('../../dist/child/windows/environment');
-const { findProgram } = require('../../dist/child/windows/look-up');
+const { commandLine, resolveCommand, resolveScript } = require('../../dist/backends/windows/command-line');
+const { environmentBlock, systemProgram } = require('../../dist/backends/windows/environment');
+const { findProgram } = require('../../dist/backends/windows/look-up');
 const { scratchFolder } = require('../support/scratch');
 
 function folderWith(...names) {

@@ -1,13 +1,13 @@
-import { codedError, errorCode, errorMessage, invalid } from '../../errors';
+import { codedError, errorCode, errorMessage, invalid } from '../../support/errors';
 import { JOB_OPTIONS, toCommand, toPlan } from '../../job/options';
 import { requirePty } from '../../job/pty-option';
-import { capabilities, startJob, toStartOptions } from '../../job/spawn';
+import { capabilities } from '../../backends/select';
 import type { JobOptions } from '../../job/types';
-import { readOptions } from '../../read-options';
-import { escapeLine } from '../../text';
-import { flag, record, text } from '../../validate';
+import { readOptions } from '../../support/read-options';
+import { escapeLine } from '../../output/escapes';
+import { flag, record, text } from '../../support/validate';
 import { checkRegistry } from '../registry';
-import { ErrorCode, loadSdk } from '../sdk';
+import { ErrorCode, loadSdk, type Sdk } from '../sdk';
 import { readRequest } from './request';
 import { Terminal } from './terminal';
 import type { CreateTerminalParams, TerminalHandlerOptions, TerminalHandlers, TerminalParams } from './types';
@@ -34,23 +34,29 @@ export function createTerminalHandlers(given: TerminalHandlerOptions = {}): Term
       ? undefined
       : checkRegistry('processRegistry', options.processRegistry);
   const defaults = readDefaults(options.job ?? {}, flag('pty', options.pty ?? false));
-  const [plan, startOptions] = [toPlan(defaults), toStartOptions(defaults)];
+  const outlivesRelease = defaults.leftovers === 'keep';
+  defaults.leftovers ??= 'keep';
+  const plan = toPlan(defaults);
+  // Now, and not at the first error: that may be a lack of descriptors, and Node 20 would remember a failed import.
+  const sdk = loadSdk().catch(() => undefined);
+  const answering = answeringWith(sdk);
   const terminals = new Map<string, Terminal>();
-  /** Released, and not gone yet. */
+  /** Released, and not gone yet. Some are kept until their session is released. */
   const leaving = new Set<Terminal>();
   let closed = false;
 
   /** Nothing is awaited before the terminal is listed, so a release that follows at once finds it. */
   async function create(params: CreateTerminalParams): Promise<{ terminalId: string }> {
     if (closed) throw codedError('ERR_TERMINALS_CLOSED', 'The client starts no more terminals');
-    const { sessionId, command, outputByteLimit } = readRequest(params, defaults);
+    const request = readRequest(params, defaults);
     const reservation = registry?.reserve();
     try {
-      const job = startJob(command, plan, startOptions);
+      const terminal = new Terminal(request, plan);
+      const { job } = terminal;
       if (job.pid === undefined) throw (await job.exited).error;
       reservation?.attach(job, { role: 'command' });
       const terminalId = crypto.randomUUID();
-      terminals.set(terminalId, new Terminal(sessionId, job, outputByteLimit));
+      terminals.set(terminalId, terminal);
       return { terminalId };
     } finally {
       reservation?.cancel();
@@ -66,13 +72,17 @@ export function createTerminalHandlers(given: TerminalHandlerOptions = {}): Term
     throw codedError('ERR_NO_SUCH_TERMINAL', `This session has no terminal ${id}`);
   }
 
-  async function release(chosen: (terminal: Terminal) => boolean): Promise<void> {
+  function forget(chosen: (terminal: Terminal) => boolean): void {
     for (const [id, terminal] of terminals) {
       if (!chosen(terminal)) continue;
       terminals.delete(id);
       leaving.add(terminal);
-      void terminal.finished.then(() => leaving.delete(terminal));
+      void Promise.all([terminal.finished, terminal.job.ended]).then(() => leaving.delete(terminal));
     }
+  }
+
+  async function release(chosen: (terminal: Terminal) => boolean): Promise<void> {
+    forget(chosen);
     const ends = await Promise.allSettled([...leaving].filter(chosen).map((terminal) => terminal.end()));
     for (const end of ends) if (end.status === 'rejected') throw end.reason;
   }
@@ -87,7 +97,7 @@ export function createTerminalHandlers(given: TerminalHandlerOptions = {}): Term
     }),
     releaseTerminal: answering(async (params) => {
       const terminal = find(params);
-      await release((each) => each === terminal);
+      await (outlivesRelease && terminal.hasExited ? forget : release)((each) => each === terminal);
       return {};
     }),
     async releaseSession(sessionId) {
@@ -107,7 +117,11 @@ function readDefaults(given: JobOptions, pty: boolean): JobOptions {
   if (defaults.stdio !== undefined)
     throw invalid('job.stdio', 'left out: a terminal keeps the output', defaults.stdio);
   if (defaults.leftovers === 'release') {
-    throw invalid('job.leftovers', "'stop', 'kill' or 'wait': a released terminal leaves nothing", 'release');
+    throw invalid(
+      'job.leftovers',
+      "'stop', 'kill', 'wait' or 'keep': a released session leaves nothing",
+      'release',
+    );
   }
   if (pty) defaults.pty ||= true;
   if (toCommand('any', [], defaults).pty) requirePty(defaults.mechanism ?? capabilities().mechanism);
@@ -115,16 +129,20 @@ function readDefaults(given: JobOptions, pty: boolean): JobOptions {
 }
 
 /** The SDK sends any error but its own as "Internal error". */
-function answering<Params, Response>(handle: (params: Params) => Promise<Response>): typeof handle {
-  return async (params) => {
-    try {
-      return await handle(params);
-    } catch (error) {
-      const { RequestError } = await loadSdk();
-      const code = errorCode(error);
-      throw new RequestError(protocolCode(code), escapeLine(errorMessage(error)), { code });
-    }
-  };
+function answeringWith(sdk: Promise<Sdk | undefined>) {
+  return <Params, Response>(handle: (params: Params) => Promise<Response>): typeof handle =>
+    async (params) => {
+      try {
+        return await handle(params);
+      } catch (error) {
+        const data = { code: errorCode(error) };
+        const [code, message] = [protocolCode(data.code), escapeLine(errorMessage(error))];
+        const RequestError = (await sdk)?.RequestError;
+        throw RequestError
+          ? new RequestError(code, message, data)
+          : Object.assign(new Error(message), { code, data });
+      }
+    };
 }
 
 function protocolCode(code = ''): number {

@@ -1,13 +1,15 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
-import type { Command } from '../../child/command';
-import { childEnvironment } from '../../child/layered-environment';
-import { resolveScript } from '../../child/windows/command-line';
-import { invalid } from '../../errors';
+import type { Command } from '../../backends/command';
+import { childEnvironment } from '../../framing/layered-environment';
+import { resolveScript } from '../../backends/windows/command-line';
+import { invalid } from '../../support/errors';
+import { findBash } from '../../exec/bash';
 import { toCommand } from '../../job/options';
 import type { JobOptions } from '../../job/types';
-import { readOptions } from '../../read-options';
-import { text, texts } from '../../validate';
+import { merged, readOptions } from '../../support/read-options';
+import { WINDOWS } from '../../support/runtime';
+import { text, texts } from '../../support/validate';
 import type { CreateTerminalParams } from './types';
 
 /** JSON can make six bytes of one, and the answer must stay within the 32 MiB that the SDK lets an agent read. */
@@ -36,18 +38,19 @@ export function readRequest(given: CreateTerminalParams, defaults: JobOptions): 
   const limit = params.outputByteLimit ?? MOST_OUTPUT_BYTES;
   if (!Number.isInteger(limit) || limit < 0) throw invalid('outputByteLimit', 'an integer, 0 or more', limit);
 
-  const options: JobOptions = {
-    ...defaults,
+  const options = merged<JobOptions>(defaults, {
     cwd: cwd ?? defaults.cwd,
     env: childEnvironment(baseEnvironment(defaults), toVariables(params.env ?? []), []),
     // The protocol has no input, and some programs read a pipe on stdin in place of their files.
     stdio: defaults.pty ? 'pipe' : ['ignore', 'pipe', 'pipe'],
     realPipes: defaults.realPipes ?? true,
-  };
-  let command = toCommand(file, args, { ...options, shell: false });
+    shell: false,
+  });
+  let command = toCommand(file, args, options);
   if (defaults.shell !== false && isShellLine(command)) {
-    command = toCommand(file, [], { ...options, shell: defaults.shell ?? true });
-  } else if (process.platform === 'win32') {
+    const shell = defaults.shell ?? (WINDOWS ? undefined : findBash(process.env.PATH)) ?? true;
+    command = toCommand(file, [], merged(options, { shell }));
+  } else if (WINDOWS) {
     command = resolveScript(command);
   }
   return {

@@ -1,43 +1,57 @@
-import { Collector } from '../../child/output';
-import { drained, unconfirmedError } from '../../job/stdio-server';
-import { outputsOf } from '../../job/streams';
+import { StringDecoder } from 'node:string_decoder';
+import { collect } from '../../exec/collect';
+import { unconfirmedError } from '../../framing/stdio-server';
+import type { JobPlan } from '../../job/options';
 import type { Job } from '../../job/types';
+import { Collector } from '../../output/collector';
+import type { TerminalRequest } from './request';
 import type { TerminalExit, TerminalOutput } from './types';
 
 /** One command of an agent's, and the end of what it has printed. */
 export class Terminal {
   readonly sessionId: string;
-  /** Resolves once the tree has ended and all of its output is here. */
+  readonly job: Job;
+  /** Resolves once the command and its helpers have exited, and all of their output is here. */
   readonly finished: Promise<TerminalExit>;
-  readonly #job: Job;
   readonly #output: Collector;
   #exit: TerminalExit | undefined;
+  #cutShort = false;
 
-  constructor(sessionId: string, job: Job, outputByteLimit: number) {
+  constructor({ sessionId, command, outputByteLimit }: TerminalRequest, plan: JobPlan) {
     this.sessionId = sessionId;
-    this.#job = job;
     this.#output = new Collector(outputByteLimit, 'tail');
-    for (const [, stream] of outputsOf(job)) {
-      // The limit is on the text, in which a byte that is no UTF-8 takes three.
-      stream.setEncoding('utf8').on('data', (chunk: string) => this.#output.push(Buffer.from(chunk)));
-      stream.on('error', () => {});
-    }
-    // As on pipes, whoever reads input finds its end.
-    job.pty?.end();
-    this.finished = drained(job).then(
-      ({ exitCode, signalCode }) => (this.#exit = { exitCode, signal: signalCode }),
-    );
+    const { run, stdout, done } = collect(command, plan, {});
+    this.job = run.job;
+    // The limit is on the text, in which a byte that is no UTF-8 takes three.
+    const decoder = new StringDecoder();
+    const keep = (text: string): void => {
+      try {
+        this.#output.push(Buffer.from(text));
+      } catch {
+        this.#cutShort = true;
+      }
+    };
+    stdout.watchers.add((chunk) => chunk && keep(decoder.write(chunk)));
+    this.finished = done.then(({ report: { exitCode, signalCode, exceeded, cleanup }, error }) => {
+      if (cleanup !== 'kept') keep(decoder.end());
+      this.#cutShort ||= exceeded === 'lingerMs' || error !== undefined;
+      return (this.#exit = { exitCode, signal: signalCode });
+    });
+  }
+
+  get hasExited(): boolean {
+    return this.#exit !== undefined;
   }
 
   read(): TerminalOutput {
-    const soFar = { output: this.#output.text(), truncated: this.#output.truncated };
+    const soFar = { output: this.#output.text(), truncated: this.#output.truncated || this.#cutShort };
     return this.#exit ? { ...soFar, exitStatus: { ...this.#exit } } : soFar;
   }
 
   /** Rejects if something may still run. */
   async end(): Promise<void> {
-    const report = await this.#job.terminate();
+    const report = await this.job.terminate();
     await this.finished;
-    if (report.cleanup === 'unconfirmed') throw unconfirmedError(this.#job, report);
+    if (report.cleanup === 'unconfirmed') throw unconfirmedError(this.job, report);
   }
 }

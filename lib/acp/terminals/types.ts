@@ -33,7 +33,7 @@ export interface TerminalExit {
 export interface TerminalOutput {
   output: string;
   truncated: boolean;
-  /** There once the command has ended. The output is then complete. */
+  /** There once the command has ended. Its output is then complete, though background work can add more. */
   exitStatus?: TerminalExit;
 }
 
@@ -44,7 +44,7 @@ export interface TerminalHandlers {
   waitForTerminalExit: (params: TerminalParams) => Promise<TerminalExit>;
   /** Resolves once the command's tree is gone. The terminal can still be read. */
   killTerminal: (params: TerminalParams) => Promise<Record<string, never>>;
-  /** As `killTerminal`, and the id is no longer valid. */
+  /** As `killTerminal`, and the id is no longer valid. With `job.leftovers: 'keep'`, background work runs on. */
   releaseTerminal: (params: TerminalParams) => Promise<Record<string, never>>;
   /** Releases a session's terminals. Rejects with `ERR_CLEANUP_UNCONFIRMED`, once all have been tried. */
   releaseSession: (sessionId: string) => Promise<void>;

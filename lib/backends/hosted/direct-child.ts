@@ -1,10 +1,10 @@
 import type { ChildProcess } from 'node:child_process';
-import { hasExited, signalChild } from '../../child/lifecycle';
-import { usageOf } from '../../facts';
-import type { Grip } from './grip';
+import { hasExited, signalChild } from './child';
+import { usageOf } from '../../support/facts';
+import type { Tracker } from './tracker';
 
 /** A tree of one: a child whose descendants are none of our business. */
-export function directChild(child: ChildProcess, pid: number): Grip {
+export function directChild(child: ChildProcess, pid: number): Tracker {
   const root = { pid, ppid: process.pid, name: child.spawnfile, residentBytes: 0, cpuMs: 0 };
   const signal = (name: NodeJS.Signals): boolean => signalChild(child, name);
   let asked = false;

@@ -1,55 +1,33 @@
 // How a job ends: a pure function from a state, an event and the plan to a state and effects. native/ending is its
-// twin, and explains the phases and effects. test/ending runs the same cases against both.
-import type { Reason } from '../../facts';
+// twin, and explains the phases, fields and effects. test/ending runs the same cases against both. This one samples
+// nothing: a host that is blocked could keep no limit.
+import type { Activity, Helpers, Reason } from '../../support/facts';
 import type { Order, Overrun, Plan } from '../backend';
-import { overrunIn, pauseAfter, type Amounts } from './pace';
 
 export interface Policy extends Omit<Plan, 'stopSignal'> {
   /** False where there is nothing gentler than a kill. */
   readonly canAsk: boolean;
   /** The owner ends with the host, so a grace after the host's end holds the host up. */
   readonly holdsHost: boolean;
-  /** How many can work for the job at once. */
-  readonly cores?: number;
 }
 
-export type Phase = 'running' | 'lingering' | 'interrupted' | 'stopping' | 'draining' | 'killing' | 'ended';
+export type Phase =
+  'running' | 'lingering' | 'kept' | 'interrupted' | 'stopping' | 'emptying' | 'killing' | 'ended';
 
-export interface State {
-  phase: Phase;
-  reason: Reason;
-  rootExited: boolean;
-  confirmMs: number;
-  timeoutAt: number;
-  phaseEndsAt: number;
-  lookAt: number;
-  askRestAt: number;
-  sampleAt: number;
-  overrun: Overrun | undefined;
-  idleSince: number;
-  outputClosed: boolean;
-}
-
-/** Whether any member has been at work since the last look. */
-export type Activity = 'busy' | 'idle' | 'unseen';
+export type State = ReturnType<typeof start>;
 
 export type Event =
   | Order
   | { type: 'root-exit'; othersRemain: boolean }
   | { type: 'host-gone'; interrupted: boolean }
-  | { type: 'looked'; activity: Activity }
-  | ({ type: 'sampled'; costMs: number } & Amounts)
-  | ({ type: 'refused'; limit: keyof Amounts } & Amounts)
+  | { type: 'looked'; activity: Activity; helpers: Helpers }
   | { type: 'gone' | 'clock' };
 
 export type Ask = 'ask-all' | 'ask-orphans' | 'ask-rest';
 
 export type Effect =
-  | 'tell-stop'
-  | 'tell-kill'
-  | 'tell-escalation'
+  | `tell-${'stop' | 'kill' | 'escalation' | 'drained'}`
   | 'look'
-  | 'sample'
   | 'list-leftovers'
   | Ask
   | 'kill'
@@ -57,26 +35,28 @@ export type Effect =
   | 'release'
   | 'finish';
 
-const DRAIN_MS = 2000;
+const EMPTYING_MS = 2000;
 const IDLE_MS = 100;
+const RESTING_MS = 5000;
 const LOOK_EVERY_MS = 20;
 
-export function start(plan: Policy, now: number): State {
-  const { timeoutMs, confirmMs } = plan;
-  const timeoutAt = timeoutMs > 0 ? now + timeoutMs : Infinity;
+export function start({ timeoutMs, confirmMs }: Policy, now: number) {
   return {
-    phase: 'running',
-    reason: 'exit',
-    rootExited: false,
+    phase: 'running' as Phase,
+    reason: 'exit' as Reason,
+    overrun: undefined as Overrun | undefined,
     confirmMs,
-    timeoutAt,
-    phaseEndsAt: Infinity,
-    lookAt: Infinity,
-    askRestAt: Infinity,
-    sampleAt: now + pauseAfter({ memoryBytes: 0, processes: 0, cpuMs: 0 }, 0, plan),
-    overrun: undefined,
-    idleSince: 0,
-    outputClosed: false,
+    timeoutAt: timeoutMs > 0 ? now + timeoutMs : Infinity,
+    ...{ stopAt: Infinity, killAt: Infinity, phaseEndsAt: Infinity, lookAt: Infinity, askRestAt: Infinity },
+    ...{
+      rootExited: false,
+      outputClosed: false,
+      hostGone: false,
+      helping: false,
+      drained: false,
+      leaving: false,
+    },
+    ...{ lookedAt: 0, idleSince: 0, restingSince: 0, lingeredMs: 0, helpedMs: 0 },
   };
 }
 
@@ -93,7 +73,14 @@ export function step(
 
 /** When a `clock` event is due. An earlier one does nothing. */
 export function dueAt(state: State): number {
-  return Math.min(state.timeoutAt, state.phaseEndsAt, state.lookAt, state.askRestAt, state.sampleAt);
+  return Math.min(
+    state.timeoutAt,
+    state.stopAt,
+    state.killAt,
+    state.phaseEndsAt,
+    state.lookAt,
+    state.askRestAt,
+  );
 }
 
 /** One step in the making. */
@@ -107,18 +94,25 @@ class Turn {
   ) {}
 
   on(event: Event): void {
+    const { state, now } = this;
     switch (event.type) {
       case 'stop':
         if (!this.#isOpen) return;
-        this.state.confirmMs = event.confirmMs ?? this.state.confirmMs;
+        state.confirmMs = event.confirmMs ?? state.confirmMs;
         return this.#stop(event.reason, event.graceMs);
+      case 'stop-later':
+        if (this.#isOpen) state.stopAt = Math.min(state.stopAt, now + event.timeoutMs);
+        return;
+      case 'shut-down':
+        return this.#onShutDown(event.graceMs, event.confirmMs);
       case 'kill':
         return this.#kill(event.reason);
       case 'set-timeout':
-        if (this.#isOpen) this.state.timeoutAt = event.timeoutMs > 0 ? this.now + event.timeoutMs : Infinity;
+        if (this.#isOpen) state.timeoutAt = event.timeoutMs > 0 ? now + event.timeoutMs : Infinity;
         return;
       case 'amend':
-        if (this.state.rootExited && this.#isOpen) this.#onLeftovers();
+        if (state.phase === 'lingering') this.#look();
+        if (state.phase === 'kept' && !this.#keepsLeftovers) this.#settleLeftovers();
         return;
       case 'root-exit':
         return this.#onRootExit(event.othersRemain);
@@ -127,51 +121,58 @@ class Turn {
       case 'host-gone':
         return this.#onHostGone(event.interrupted);
       case 'output-closed':
-        this.state.outputClosed = true;
+        state.outputClosed = true;
         return;
       case 'looked':
-        return this.#onLooked(event.activity);
-      case 'sampled':
-        return this.#onSampled(event, event.costMs);
-      case 'refused':
-        return this.#onOverrun({ limit: event.limit, used: event[event.limit] });
+        return this.#onLooked(event.activity, event.helpers);
       case 'clock':
-        this.#onClock();
-        return this.#sampleIfDue();
+        return this.#onClock();
     }
   }
 
   /** Nobody has been asked or killed yet. */
   get #isOpen(): boolean {
-    return ['running', 'lingering', 'interrupted'].includes(this.state.phase);
+    return ['running', 'lingering', 'kept', 'interrupted'].includes(this.state.phase);
   }
 
-  get #canGrow(): boolean {
-    return this.#isOpen || this.state.phase === 'stopping';
+  get #keepsLeftovers(): boolean {
+    return this.plan.leftovers === 'wait' || this.plan.leftovers === 'keep';
+  }
+
+  /** Whatever ends the job now cuts nothing that was wanted, so the root's exit stays the cause. */
+  get #isDone(): boolean {
+    return this.state.phase === 'lingering' && !this.state.helping && !this.#keepsLeftovers;
+  }
+
+  /** The job only waits for its helpers' output. Whatever would end it lets them go with the rest. */
+  get #letsGo(): boolean {
+    return this.state.phase === 'lingering' && this.plan.leftovers === 'release';
   }
 
   #enter(phase: Phase, spanMs: number, ...effects: Effect[]): void {
-    this.state.phase = phase;
-    this.state.phaseEndsAt = this.now + spanMs;
-    this.state.lookAt = this.state.askRestAt = Infinity;
-    if (!this.#isOpen) this.state.timeoutAt = Infinity;
-    if (!this.#canGrow) this.state.sampleAt = Infinity;
+    const { state } = this;
+    state.phase = phase;
+    state.phaseEndsAt = this.now + spanMs;
+    state.lookAt = state.askRestAt = Infinity;
+    if (!this.#isOpen) state.timeoutAt = state.stopAt = state.killAt = Infinity;
     this.effects.push(...effects);
   }
 
   #begin(tell: Effect, reason: Reason): void {
-    // Whatever cuts a linger short, the root's exit came first.
-    if (this.state.phase !== 'lingering') this.state.reason = reason;
+    if (!this.#isDone) this.state.reason = reason;
     this.effects.push(tell);
     if (this.state.rootExited) this.effects.push('list-leftovers');
   }
 
-  #stop(reason: Reason, graceMs = this.plan.graceMs): void {
+  #stop(reason: Reason, ownGraceMs = this.plan.graceMs): void {
+    const { state, now } = this;
+    if (this.#letsGo) return this.#enter('ended', Infinity, 'release');
     this.#begin('tell-stop', reason);
-    if (!this.plan.canAsk) return this.#enter('killing', this.state.confirmMs, 'kill');
+    if (!this.plan.canAsk) return this.#enter('killing', state.confirmMs, 'kill');
+    const graceMs = state.killAt === Infinity ? ownGraceMs : Math.max(state.killAt - now, 0);
     if (this.plan.stopOrder === 'all') return this.#enter('stopping', graceMs, 'ask-all');
     this.#enter('stopping', graceMs);
-    this.state.askRestAt = this.now + graceMs / 2;
+    state.askRestAt = now + graceMs / 2;
     this.#askOrphans();
   }
 
@@ -182,101 +183,134 @@ class Turn {
   }
 
   #kill(reason: Reason): void {
+    if (this.#letsGo) return this.#enter('ended', Infinity, 'release');
     if (this.#isOpen) this.#begin('tell-kill', reason);
-    if (this.#canGrow) this.#enter('killing', this.state.confirmMs, 'kill');
+    if (this.#isOpen || this.state.phase === 'stopping') this.#enter('killing', this.state.confirmMs, 'kill');
+  }
+
+  #onShutDown(graceMs: number, confirmMs: number): void {
+    const { state, now } = this;
+    state.confirmMs = confirmMs;
+    if (this.#isOpen) {
+      state.killAt = Math.min(state.killAt, now + graceMs);
+      return this.#leave();
+    }
+    // It is never once the tree has been given up on.
+    if (state.phaseEndsAt === Infinity) return;
+    state.phaseEndsAt = Math.min(
+      state.phaseEndsAt,
+      now + graceMs + (state.phase === 'stopping' ? 0 : confirmMs),
+    );
+  }
+
+  /** Stops the job, after its helpers if it has come that far. */
+  #leave(): void {
+    if (this.state.phase !== 'lingering' || this.#letsGo) return this.#stop('terminate');
+    this.state.leaving = true;
+    this.#look();
   }
 
   #onRootExit(othersRemain: boolean): void {
-    const { phase, rootExited } = this.state;
-    if (rootExited) return;
-    this.state.rootExited = true;
-    if (!othersRemain && phase !== 'killing') return this.#enter('draining', DRAIN_MS);
-    if (phase === 'interrupted') return this.#stop('terminate');
-    if (this.state.askRestAt !== Infinity) return this.#askOrphans();
+    const { state } = this;
+    if (state.rootExited) return;
+    state.rootExited = true;
+    if (!othersRemain && state.phase !== 'killing') return this.#enter('emptying', EMPTYING_MS);
+    if (state.phase === 'interrupted') return this.#stop('terminate');
+    if (state.askRestAt !== Infinity) return this.#askOrphans();
     // An ending that is under way keeps its course, and its grace.
-    if (phase === 'running') this.#onLeftovers();
-  }
-
-  #onLeftovers(): void {
-    switch (this.plan.leftovers) {
-      case 'stop':
-        if (this.state.phase === 'lingering') return;
-        if (this.plan.lingerMs === 0) return this.#stop('exit');
-        this.state.idleSince = this.now;
-        return this.#enter('lingering', this.plan.lingerMs, 'look');
-      case 'kill':
-        return this.#kill('exit');
-      case 'wait':
-        return;
-      case 'release':
-        return this.#enter('ended', Infinity, 'release');
-    }
+    if (state.phase !== 'running') return;
+    state.lookedAt = state.idleSince = state.restingSince = this.now;
+    this.#enter('lingering', Infinity, 'look');
   }
 
   #onHostGone(interrupted: boolean): void {
     const { onHostExit, holdsHost, graceMs } = this.plan;
+    this.state.hostGone = true;
     // A grace that is running is kept, unless the host would have to stay for it.
     if (onHostExit === 'kill' && (this.#isOpen || holdsHost)) return this.#kill('kill');
     if (onHostExit !== 'stop' || !this.#isOpen) return;
-    if (!interrupted || this.state.rootExited) return this.#stop('terminate');
+    if (!interrupted || this.state.rootExited) return this.#leave();
     if (this.state.phase === 'running') this.#enter('interrupted', graceMs);
   }
 
-  #onLooked(activity: Activity): void {
+  #look(): void {
+    this.state.lookAt = Infinity;
+    this.effects.push('look');
+  }
+
+  /** Brings the clocks of a linger up to this look. */
+  #account(activity: Activity, seen: Helpers): void {
     const { state, now } = this;
-    if (state.phase !== 'lingering') return;
+    // A host that is waiting for the job's end reads nothing.
+    const helpers = seen === 'stalled' && state.hostGone && this.plan.holdsHost ? 'resting' : seen;
+    if (helpers !== 'stalled') state.helpedMs += now - state.lookedAt;
+    if (activity !== 'stalled') state.lingeredMs += now - state.lookedAt;
+    state.lookedAt = now;
+    if (helpers !== 'resting') state.restingSince = now;
+    state.helping =
+      helpers === 'resting'
+        ? now - state.restingSince < RESTING_MS
+        : helpers === 'working' || helpers === 'stalled';
     // Where work cannot be seen, whoever holds the output open may still have some to write.
-    if (activity === 'busy' || (activity === 'unseen' && !state.outputClosed)) state.idleSince = now;
-    if (now - state.idleSince >= IDLE_MS) return this.#stop('exit');
+    const idle = activity === 'idle' || (activity === 'unseen' && state.outputClosed);
+    if (!idle || helpers === 'settling') state.idleSince = now;
+  }
+
+  #onLooked(activity: Activity, helpers: Helpers): void {
+    const { state, now } = this;
+    const { leftovers, helperMs, lingerMs } = this.plan;
+    if (state.phase !== 'lingering') return;
+    this.#account(activity, helpers);
     state.lookAt = now + LOOK_EVERY_MS;
+    const overdue = state.helpedMs >= helperMs;
+    if (state.helping) {
+      if (overdue && (leftovers !== 'wait' || state.leaving)) this.#cutHelpers();
+      return;
+    }
+    const over = overdue || state.lingeredMs >= lingerMs || now - state.idleSince >= IDLE_MS;
+    const inHurry = state.leaving || leftovers === 'kill' || leftovers === 'release';
+    if (!over && (helpers === 'settling' || (helpers === 'unseen' && !inHurry))) return;
+    if (!state.drained) this.effects.push('tell-drained');
+    state.drained = true;
+    if (state.leaving && leftovers !== 'kill') return this.#stop('terminate');
+    if (over || leftovers !== 'stop') this.#settleLeftovers();
   }
 
-  #sampleIfDue(): void {
-    if (this.now < this.state.sampleAt) return;
-    this.state.sampleAt = Infinity;
-    this.effects.push('sample');
+  #cutHelpers(): void {
+    if (!this.#letsGo) this.state.overrun = { limit: 'lingerMs', used: this.state.helpedMs };
+    if (this.plan.leftovers === 'kill') this.#kill('limit');
+    else this.#stop('limit');
   }
 
-  #onSampled(used: Amounts, costMs: number): void {
-    if (!this.#canGrow) return;
-    const overrun = overrunIn(used, this.plan);
-    if (overrun) return this.#onOverrun(overrun);
-    this.state.sampleAt = this.now + pauseAfter(used, costMs, this.plan);
-  }
-
-  #onOverrun(overrun: Overrun): void {
-    if (this.#isOpen && this.state.phase !== 'lingering') this.state.overrun = overrun;
-    this.#kill('limit');
+  #settleLeftovers(): void {
+    const { leftovers } = this.plan;
+    if (leftovers === 'stop') return this.#stop('exit');
+    if (leftovers === 'kill') return this.#kill('exit');
+    if (leftovers === 'release') return this.#enter('ended', Infinity, 'release');
+    if (leftovers === 'keep') this.state.timeoutAt = Infinity;
+    this.#enter('kept', Infinity);
   }
 
   #onClock(): void {
     const { state, now } = this;
+    if (now >= state.killAt) return this.#kill('terminate');
+    if (now >= state.timeoutAt && state.helping && this.plan.leftovers !== 'wait') return this.#cutHelpers();
     if (now >= state.timeoutAt) return this.#stop('timeout');
+    if (now >= state.stopAt) return this.#stop('terminate');
     if (now >= state.phaseEndsAt) return this.#onPhaseOver();
     if (now >= state.askRestAt) {
       state.lookAt = state.askRestAt = Infinity;
       return void this.effects.push('ask-rest');
     }
     if (now < state.lookAt) return;
-    if (state.phase === 'stopping') return this.#askOrphans();
-    state.lookAt = Infinity;
-    this.effects.push('look');
+    if (state.phase === 'stopping') this.#askOrphans();
+    else this.#look();
   }
 
   #onPhaseOver(): void {
     const { phase, confirmMs } = this.state;
-    switch (phase) {
-      case 'lingering':
-      case 'interrupted':
-        return this.#stop('terminate');
-      case 'stopping':
-        return this.#enter('killing', confirmMs, 'tell-escalation', 'kill');
-      case 'draining':
-      case 'killing':
-        return this.#enter(phase, Infinity, 'give-up');
-      case 'running':
-      case 'ended':
-        return;
-    }
+    if (phase === 'interrupted') this.#stop('terminate');
+    else if (phase === 'stopping') this.#enter('killing', confirmMs, 'tell-escalation', 'kill');
+    else this.#enter(phase, Infinity, 'give-up');
   }
 }

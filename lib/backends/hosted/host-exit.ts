@@ -1,4 +1,4 @@
-import { cleanUpWithHost } from '../../host-cleanup';
+import { cleanUpWithHost } from '../../support/host-cleanup';
 
 /** A tree that the host must end before it goes. */
 export interface Departing {

@@ -1,20 +1,20 @@
 import type { ChildProcess } from 'node:child_process';
-import { hasExited, whenExited } from '../../child/lifecycle';
-import { usageOf, type Member, type Usage } from '../../facts';
-import { Timer, nextTurn, now } from '../../timer';
+import { hasExited, whenExited } from './child';
+import { usageOf, type Member, type Usage } from '../../support/facts';
+import { Timer, nextTurn, now } from '../../support/timer';
 import { GIVEN_UP, type Notify, type Order, type Outcome, type Plan, type Tree } from '../backend';
 import { dueAt, start, step, type Effect, type Event, type Policy, type State } from './ending';
-import type { Grip, MakeGrip } from './grip';
+import type { Tracker, MakeTracker } from './tracker';
 import { endWithHost, forget, type Departing } from './host-exit';
 
 /** How a root stands to the host. `'terminal'`: in its group. `'apart'`: nothing is done at the host's end. */
-export type Bond = 'ordinary' | 'terminal' | 'apart';
+export type Placement = 'ordinary' | 'terminal' | 'apart';
 
 /** A tree whose ending the host owns: it tells the ending what happens, and carries out what that decides. */
 export class HostedTree implements Tree, Departing {
   readonly #root: ChildProcess;
-  readonly #grip: Grip;
-  readonly #bond: Bond;
+  readonly #tracker: Tracker;
+  readonly #placement: Placement;
   #plan: Plan & Policy;
   readonly #notify: Notify;
   readonly #queue: Event[] = [];
@@ -29,11 +29,17 @@ export class HostedTree implements Tree, Departing {
   #departing = false;
   #over = false;
 
-  constructor(root: ChildProcess, makeGrip: MakeGrip, bond: Bond, plan: Plan, notify: Notify) {
+  constructor(
+    root: ChildProcess,
+    makeTracker: MakeTracker,
+    placement: Placement,
+    plan: Plan,
+    notify: Notify,
+  ) {
     this.#root = root;
-    this.#grip = makeGrip(() => this.catchUp());
-    this.#bond = bond;
-    this.#plan = { ...plan, canAsk: 'ask' in this.#grip, holdsHost: true };
+    this.#tracker = makeTracker(() => this.catchUp());
+    this.#placement = placement;
+    this.#plan = { ...plan, canAsk: 'ask' in this.#tracker, holdsHost: true };
     this.#notify = notify;
     this.#state = start(this.#plan, now());
     this.#arm();
@@ -46,11 +52,11 @@ export class HostedTree implements Tree, Departing {
     if (!this.#exitTold) {
       this.#exitTold = true;
       const { exitCode, signalCode } = this.#root;
-      const { exit, othersRemain } = this.#grip.rootExited({ exitCode, signalCode });
+      const { exit, othersRemain } = this.#tracker.rootExited({ exitCode, signalCode });
       this.#notify({ type: 'root-exit', exit });
       this.#feed({ type: 'root-exit', othersRemain });
     }
-    if (!this.#over && this.#grip.outcome()) this.#feed({ type: 'gone' });
+    if (!this.#over && this.#tracker.outcome()) this.#feed({ type: 'gone' });
   }
 
   order(order: Order): void {
@@ -62,30 +68,34 @@ export class HostedTree implements Tree, Departing {
   }
 
   sweepSync(): void {
-    this.#grip.sweepSync?.();
+    this.#tracker.sweepSync?.();
   }
 
   signal(name: NodeJS.Signals): boolean {
-    return this.#state.phase !== 'killing' && this.#grip.signal(name);
+    return this.#state.phase !== 'killing' && this.#tracker.signal(name);
+  }
+
+  signalRoot(signal: number): boolean {
+    return this.#root.kill(signal);
   }
 
   isAlive(): boolean {
-    return this.#grip.isAlive();
+    return this.#tracker.isAlive();
   }
 
   members(): Member[] {
-    return this.#grip.members();
+    return this.#tracker.members();
   }
 
   usage(): Usage {
-    this.#grip.members();
-    return this.#grip.usage();
+    this.#tracker.members();
+    return this.#tracker.usage();
   }
 
   setReferenced(referenced: boolean): void {
     this.#referenced = referenced;
     this.#root[referenced ? 'ref' : 'unref']();
-    for (const part of [this.#timer, this.#grip]) part?.setReferenced?.(referenced);
+    for (const part of [this.#timer, this.#tracker]) part?.setReferenced?.(referenced);
   }
 
   depart(signal: NodeJS.Signals | undefined): boolean {
@@ -95,7 +105,7 @@ export class HostedTree implements Tree, Departing {
     if (!this.#departing) {
       this.#departing = true;
       // A terminal signals its whole foreground group, so the root has had what ends the host.
-      const interrupted = this.#bond === 'terminal' && signal !== undefined && signal !== 'SIGTERM';
+      const interrupted = this.#placement === 'terminal' && signal !== undefined && signal !== 'SIGTERM';
       this.#feed({ type: 'host-gone', interrupted });
     }
     // The event loop turns no more, so the root's exit can only be looked for.
@@ -126,8 +136,11 @@ export class HostedTree implements Tree, Departing {
 
   /** Nobody else would finish an ending that has begun, even that of a job that may outlive the host. */
   #followHost(): void {
-    const begun = ['lingering', 'stopping', 'killing'].includes(this.#state.phase);
-    if (this.#bond !== 'apart' && (begun || this.#plan.onHostExit !== 'continue')) endWithHost(this);
+    const { phase } = this.#state;
+    const doomed =
+      phase === 'lingering' && (this.#plan.leftovers === 'stop' || this.#plan.leftovers === 'kill');
+    const begun = doomed || phase === 'stopping' || phase === 'killing';
+    if (this.#placement !== 'apart' && (begun || this.#plan.onHostExit !== 'continue')) endWithHost(this);
     else forget(this);
   }
 
@@ -148,48 +161,51 @@ export class HostedTree implements Tree, Departing {
   }
 
   #perform(effect: Effect): void {
-    const { reason } = this.#state;
+    const { reason, overrun } = this.#state;
     switch (effect) {
       case 'tell-stop':
       case 'tell-kill':
         if (effect === 'tell-stop') this.#askedAs = this.#plan.stopSignal;
         this.#followHost();
-        return this.#notify({ type: effect === 'tell-stop' ? 'stop' : 'kill', reason });
+        return this.#notify({ type: effect === 'tell-stop' ? 'stop' : 'kill', reason, overrun });
       case 'tell-escalation':
         return this.#notify({ type: 'escalation' });
-      case 'look':
+      case 'tell-drained': {
+        const members = this.#plan.leftovers === 'keep' ? this.members() : [];
+        return this.#notify({ type: 'drained', members, usage: this.#tracker.usage() });
+      }
+      case 'look': {
         this.#followHost();
-        return this.#feed({ type: 'looked', activity: this.#grip.activity?.() ?? 'unseen' });
-      case 'sample':
-        // A host that is blocked could keep no limit, so no plan with one comes here.
-        return;
+        const [activity, helpers] = this.#tracker.activity?.() ?? ['unseen', 'unseen'];
+        return this.#feed({ type: 'looked', activity, helpers });
+      }
       case 'list-leftovers':
         this.#leftovers = this.members();
         return;
       case 'ask-all':
       case 'ask-orphans':
       case 'ask-rest':
-        return this.#grip.ask?.(this.#plan.stopSignal, effect);
+        return this.#tracker.ask?.(this.#plan.stopSignal, effect);
       case 'kill':
-        return this.#grip.kill(this.#askedAs, this.#queue[0]?.type === 'clock');
+        return this.#tracker.kill(this.#askedAs, this.#queue[0]?.type === 'clock');
       case 'give-up':
         return this.#end(GIVEN_UP);
       case 'release':
         // A second look tells zombies from something to release.
         if (this.members().length === 0) this.members();
-        return this.#end(this.#grip.outcome() ?? { outcome: 'released' });
+        return this.#end(this.#tracker.outcome() ?? { outcome: 'released' });
       case 'finish':
-        return this.#end(this.#grip.outcome() ?? GIVEN_UP);
+        return this.#end(this.#tracker.outcome() ?? GIVEN_UP);
     }
   }
 
   #end(outcome: Outcome): void {
     this.#over = true;
-    this.#grip.close?.();
+    this.#tracker.close?.();
     forget(this);
     if (!hasExited(this.#root)) this.#root.unref();
     const survivors = outcome.outcome === 'gone' ? [] : this.members();
-    const usage = { ...this.#grip.usage(), residentBytes: usageOf(survivors).residentBytes };
+    const usage = { ...this.#tracker.usage(), residentBytes: usageOf(survivors).residentBytes };
     this.#notify({ type: 'end', ...outcome, survivors, leftovers: this.#leftovers, usage });
   }
 }

@@ -1,8 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
-import type { Command } from '../../child/command';
-import { RootChild } from '../../child/root-child';
-import type { Binaries } from '../../native/load';
-import type { WindowsAddon } from '../../native/windows-addon';
+import type { Command } from '../command';
+import type { Binaries } from '../../addon/load';
+import type { WindowsAddon } from '../../addon/windows-addon';
 import type { Launch, Notify, Plan } from '../backend';
 import { encode, planFields } from '../wire';
 import { JobObjectTree } from './tree';
@@ -24,10 +23,8 @@ export function adopt(
     link.adopt({ ...request, pid }, () => tree.catchUp());
     // From here on the link tells of the exit, and holds the event loop.
     root.unref();
-    const child = new RootChild(command, []);
-    const tree = new JobObjectTree(link, child, plan, notify);
-    child.started(pid, tree);
-    return { child: child.asChildProcess(), tree };
+    const tree = new JobObjectTree(link, plan, notify);
+    return { pid, tree, pipes: [] };
   } catch (error) {
     root?.kill('SIGKILL');
     link.close();

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { loadBinaries } from '../../native/load';
-import type { WindowsAddon } from '../../native/windows-addon';
+import { loadBinaries } from '../../addon/load';
+import type { WindowsAddon } from '../../addon/windows-addon';
 import { noBinaries, type Backend, type Obstacle } from '../backend';
 import { launch } from './launch';
 

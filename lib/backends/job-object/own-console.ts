@@ -1,9 +1,9 @@
 // A process can use only the console that it is attached to. So what a job with a console of its own would have
 // written to the host's goes through a pipe, and the host copies it there.
 import { openSync } from 'node:fs';
-import type { Duplex } from 'node:stream';
 import type { WriteStream } from 'node:tty';
-import type { Command } from '../../child/command';
+import type { PipeEnd } from '../backend';
+import type { Command } from '../command';
 
 const tty = (): typeof import('node:tty') => require('node:tty') as typeof import('node:tty');
 
@@ -19,9 +19,9 @@ export function offConsole(command: Command): Command {
 }
 
 /** `streams` are those of a job that was started with `offConsole(command)`. */
-export function copyToConsole(command: Command, streams: readonly (Duplex | null)[]): void {
+export function copyToConsole(command: Command, streams: readonly PipeEnd[]): void {
   for (const [fd, stream] of streams.entries()) {
-    if (!stream || typeof command.stdio[fd] !== 'number') continue;
+    if (!stream || typeof stream === 'number' || typeof command.stdio[fd] !== 'number') continue;
     screen ??= new (tty().WriteStream)(openSync('\\\\.\\CONOUT$', 'r+')).on('error', () => {});
     stream.on('data', (chunk: Buffer) => screen?.write(chunk));
   }

@@ -1,13 +1,13 @@
 import type { ChildProcess } from 'node:child_process';
 import { Socket } from 'node:net';
 import { Stream, type Duplex } from 'node:stream';
-import { spawn } from '../../child/uncontained';
-import { codedError, systemError } from '../../errors';
-import type { JobLink, NativeStdio } from '../../native/windows-addon';
-import type { Command, StdioEntry } from '../../child/command';
-import { lent } from '../../child/closing';
-import type { RootChild } from '../../child/root-child';
-import { systemProgram } from '../../child/windows/environment';
+import { spawn } from '../uncontained';
+import { codedError, systemError } from '../../support/errors';
+import type { JobLink, NativeStdio } from '../../addon/windows-addon';
+import type { Command, StdioEntry } from '../command';
+import { lent } from '../../node-internals/lent-streams';
+import type { PipeEnd } from '../backend';
+import { systemProgram } from '../windows/environment';
 
 const UV_UNKNOWN = -4094;
 
@@ -50,12 +50,8 @@ export class Wiring {
   }
 
   /** The host's end of each pipe, given the descriptors of those that the addon made. */
-  streams(fds: readonly number[]): (Duplex | null)[] {
-    const { takePipe } = this.#command;
-    if (takePipe) {
-      for (const [index, fd] of fds.entries()) if (fd !== -1) takePipe(index, fd);
-      return [];
-    }
+  ends(fds: readonly number[]): PipeEnd[] {
+    if (this.#command.barePipes) return fds.map((fd) => (fd === -1 ? null : fd));
     return fds.map((fd, index) =>
       fd === -1
         ? ((this.#carrier?.stdio[index] as Duplex | null | undefined) ?? null)
@@ -63,13 +59,14 @@ export class Wiring {
     );
   }
 
-  connect(child: RootChild): void {
+  /** After the start. Returns the carrier if it holds an ipc channel. */
+  connect(): ChildProcess | undefined {
     const carrier = this.#carrier;
-    if (!carrier) return;
+    if (!carrier) return undefined;
     for (const entry of this.#command.stdio) if (entry instanceof Stream) lent.add(entry);
-    if (!this.#command.stdio.includes('ipc')) return;
+    if (!this.#command.stdio.includes('ipc')) return undefined;
     refuseHandles(carrier);
-    child.adoptChannel(carrier);
+    return carrier;
   }
 
   /** After a failed start. */

@@ -1,20 +1,18 @@
-import type { RootChild, RootControl } from '../../child/root-child';
-import { errorMessage, exitUnseen } from '../../errors';
-import type { Member, RootExit, Usage } from '../../facts';
-import type { JobLink, LinkEvent } from '../../native/windows-addon';
-import { now } from '../../timer';
-import { nameOfSignal } from '../../validate';
+import { errorMessage } from '../../support/errors';
+import type { Member, RootExit, Usage } from '../../support/facts';
+import type { JobLink, LinkEvent } from '../../addon/windows-addon';
+import { now } from '../../support/timer';
+import { nameOfSignal } from '../../support/validate';
 import { GIVEN_UP, type Notify, type Order, type Plan, type Tree } from '../backend';
-import { isEndingSignal } from '../windows-signals';
+import { isEndingSignal } from '../windows/signals';
 import { encodeOrder } from '../wire';
 
 /** The exit code of a program that has left Ctrl-C to Windows. */
 const STATUS_CONTROL_C_EXIT = 0xc000013a;
 
 /** The processes in one Job Object, whose ending the addon's thread owns. */
-export class JobObjectTree implements Tree, RootControl {
+export class JobObjectTree implements Tree {
   readonly #link: JobLink;
-  readonly #child: RootChild;
   readonly #plan: Plan;
   readonly #notify: Notify;
   /** A queue, since telling one event can lead back into `catchUp`. */
@@ -26,9 +24,8 @@ export class JobObjectTree implements Tree, RootControl {
   #rootExited = false;
   #over = false;
 
-  constructor(link: JobLink, child: RootChild, plan: Plan, notify: Notify) {
+  constructor(link: JobLink, plan: Plan, notify: Notify) {
     this.#link = link;
-    this.#child = child;
     this.#plan = plan;
     this.#notify = notify;
   }
@@ -93,6 +90,8 @@ export class JobObjectTree implements Tree, RootControl {
     switch (event.type) {
       case 'root-exit':
         return this.#tellExit(event);
+      case 'drained':
+        return this.#notify({ type: 'drained', members: event.members, usage: this.usage() });
       case 'leftovers':
         this.#leftovers = event.members;
         return;
@@ -112,7 +111,6 @@ export class JobObjectTree implements Tree, RootControl {
     const signalCode = terminated ? (this.#endedBy ?? 'SIGKILL') : asked;
     const exit: RootExit = signalCode ? { exitCode: null, signalCode } : { exitCode, signalCode: null };
     this.#rootExited = true;
-    this.#child.exited(exit);
     this.#notify({ type: 'root-exit', exit });
   }
 
@@ -120,7 +118,6 @@ export class JobObjectTree implements Tree, RootControl {
     const summary = { survivors, leftovers: this.#leftovers, usage: this.usage() };
     this.#over = true;
     this.#link.close();
-    if (!this.#rootExited) this.#child.failed(exitUnseen());
     this.#notify({ type: 'end', ...(outcome === 'give-up' ? GIVEN_UP : { outcome }), ...summary });
   }
 }

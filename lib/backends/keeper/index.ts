@@ -1,19 +1,16 @@
 import { chmodSync } from 'node:fs';
 import { getSystemErrorName } from 'node:util';
-import { HAS_LIBUV } from '../../child/pipes';
-import { RootChild } from '../../child/root-child';
-import { errorCode, errorMessage } from '../../errors';
-import { loadBinaries, type Binaries } from '../../native/load';
-import type { PosixAddon } from '../../native/posix-addon';
+import { errorCode, errorMessage } from '../../support/errors';
+import { loadBinaries, type Binaries } from '../../addon/load';
+import type { PosixAddon } from '../../addon/posix-addon';
 import { noBinaries, type Backend, type Obstacle } from '../backend';
 import { encode } from '../wire';
-import { SHORTAGES, launch } from './launch';
+import { SHORTAGES } from './failure';
+import { launch } from './launch';
 import { KeeperLink } from './link';
 import { PROTOCOL_VERSION, type KeeperMechanism, type KeeperMessage } from './protocol';
 
 type Readiness = Extract<KeeperMessage, { type: 'ready' }>;
-
-export const TRIAL_FAILED = Symbol('the keeper failed its trial');
 
 const WHY_BLIND =
   process.platform === 'darwin'
@@ -23,7 +20,7 @@ const NOT_RESPONSIBLE =
   "macOS's private responsibility calls are missing or denied, or did not name the keeper for a child of its own";
 
 let probed: Readiness | string | undefined;
-let mayTry = HAS_LIBUV;
+let unprobedFailed = false;
 
 /** The backend for a mechanism that has a keeper, or why it cannot be had. */
 export function keeperBackend(mechanism: KeeperMechanism): Backend | Obstacle {
@@ -58,23 +55,20 @@ export function keeperBackend(mechanism: KeeperMechanism): Backend | Obstacle {
 }
 
 /**
- * A backend for the first job, which spares it the probe: a keeper on trial starts nothing unless all is well. If not,
- * `launch` throws `TRIAL_FAILED`, and the probe finds out why. Undefined if a trial is no use.
+ * A backend for the first job, which spares it the probe: its keeper starts nothing unless all is well. If the launch
+ * fails with `ERR_KEEPER_FAILED`, the probe can find out why. Undefined once either has happened.
  */
-export function keeperOnTrial(mechanism: KeeperMechanism): Backend | undefined {
-  const binaries = probed === undefined && mayTry ? loadBinaries<PosixAddon>() : '';
+export function unprobedBackend(mechanism: KeeperMechanism): Backend | undefined {
+  const binaries = probed === undefined && !unprobedFailed ? loadBinaries<PosixAddon>() : '';
   if (typeof binaries === 'string') return undefined;
   return {
     capabilities: promisesOf(mechanism),
     launch(command, plan, notify) {
       const launched = launch(binaries, mechanism, command, plan, notify, PROTOCOL_VERSION);
-      const { child, tree } = launched;
-      if (tree) probed = { type: 'ready', version: PROTOCOL_VERSION, subreaperErrno: 0, seesProcesses: true };
-      if (tree || !(child instanceof RootChild) || child.failure?.code !== 'ERR_KEEPER_FAILED')
-        return launched;
-      child.on('error', () => {});
-      mayTry = false;
-      throw TRIAL_FAILED;
+      if (launched.pid !== undefined)
+        probed = { type: 'ready', version: PROTOCOL_VERSION, subreaperErrno: 0, seesProcesses: true };
+      unprobedFailed = launched.error?.code === 'ERR_KEEPER_FAILED';
+      return launched;
     },
   };
 }

@@ -1,12 +1,9 @@
 import type { ChildProcess, SerializationType, StdioOptions } from 'node:child_process';
-import type { Socket } from 'node:net';
-import { spawn } from '../../child/uncontained';
-import type { Binaries } from '../../native/load';
-import type { PosixAddon } from '../../native/posix-addon';
-import type { StdioEntry } from '../../child/command';
-import { HAS_LIBUV } from '../../child/pipes';
-import { toMember, type Member } from '../../facts';
-import { now } from '../../timer';
+import type { Binaries } from '../../addon/load';
+import type { PosixAddon } from '../../addon/posix-addon';
+import type { StdioEntry } from '../command';
+import { toMember, type Member } from '../../support/facts';
+import { now } from '../../support/timer';
 import { decode, type KeeperMessage } from './protocol';
 
 /** How long a command may wait for room in the socket, which only a keeper that is held stopped lets fill up. */
@@ -29,7 +26,6 @@ export class KeeperLink {
   #firstSent: boolean;
   /** The keeper as the runtime's child, if the runtime started it. */
   #carrier: ChildProcess | undefined;
-  #bell: Socket | undefined;
 
   /**
    * The first message waits in the socket, so that the keeper finds it as soon as it runs. A `responsible` keeper makes
@@ -50,26 +46,26 @@ export class KeeperLink {
 
   /** Starts the keeper through `child_process`, for stdio that only the runtime can wire up. */
   spawnCarried(stdio: readonly StdioEntry[], serialization: SerializationType): ChildProcess {
-    const all = [...stdio, this.#addon.keeperEnd(this.#id), ...(HAS_LIBUV ? [] : ['pipe'])] as StdioOptions;
+    const all = [...stdio, this.#addon.keeperEnd(this.#id)] as StdioOptions;
     const env = {
       JOB_KEEPER_FD: `${stdio.length}`,
-      ...(HAS_LIBUV ? undefined : { JOB_KEEPER_BELL: '1' }),
       ...(this.#responsible && { JOB_KEEPER_RESPONSIBLE: '1' }),
     };
+    const { spawn } = require('../uncontained') as typeof import('../uncontained');
     const carrier = spawn(this.#keeperPath, [], { argv0: 'job-keeper', stdio: all, env, serialization });
     this.pid = carrier.pid ?? 0;
     this.#addon.adoptKeeper(this.#id, this.pid);
-    if (this.pid === 0) return carrier;
-    this.#carrier = carrier;
-    if (!HAS_LIBUV) this.#bell = carrier.stdio[stdio.length + 1] as Socket;
+    if (this.pid !== 0) this.#carrier = carrier;
     return carrier;
   }
 
   /** Calls back from the event loop whenever there may be something to receive. */
   watch(onNews: () => void): void {
-    if (this.#bell) this.#bell.on('data', onNews).on('error', onNews);
-    else this.#addon.watchLink(this.#id, onNews);
-    this.#carrier?.once('exit', onNews);
+    this.#addon.watchLink(this.#id, onNews);
+    // Nothing would send the rest of a long first message later.
+    for (let second = 0; second < START_SECONDS && !this.#firstSent; second++) {
+      this.#firstSent = this.#addon.sendToKeeper(this.#id, undefined, 1000);
+    }
   }
 
   /** False if it is still queued. */
@@ -115,14 +111,9 @@ export class KeeperLink {
     return messages;
   }
 
-  /** After `close`: false while the runtime has yet to reap its carrier, and `watch` will call back when it has. */
-  get reaped(): boolean {
-    return !this.#carrier || this.#carrier.exitCode !== null || this.#carrier.signalCode !== null;
-  }
-
   setReferenced(referenced: boolean): void {
     if (this.#open) this.#addon.referenceLink(this.#id, referenced);
-    for (const handle of [this.#carrier, this.#bell]) handle?.[referenced ? 'ref' : 'unref']();
+    this.#carrier?.[referenced ? 'ref' : 'unref']();
   }
 
   /** Ends the keeper if it still runs. Until now its pid, and so its session's id, could not be reused. */

@@ -1,11 +1,11 @@
 // The keeper's messages: text fields, each ended by NUL. native/posix/protocol.h is the other side.
-import type { Limits, Member, Reason, RootExit } from '../../facts';
-import { nameOfSignal } from '../../validate';
-import { rootEnvironment, type Command } from '../../child/command';
-import type { Plan, TreeEvent } from '../backend';
+import type { Member, Reason, RootExit } from '../../support/facts';
+import { nameOfSignal } from '../../support/validate';
+import { rootEnvironment, type Command } from '../command';
+import type { Overrun, Plan, TreeEvent } from '../backend';
 import { encode, planFields } from '../wire';
 
-export const PROTOCOL_VERSION = 2;
+export const PROTOCOL_VERSION = 3;
 
 /** What the keeper refuses, and far more than any system lets a command have. */
 export const LONGEST_MESSAGE_BYTES = 64 * 2 ** 20;
@@ -22,24 +22,24 @@ export interface Census {
 export type KeeperMessage =
   | { type: 'ready'; version: number; subreaperErrno: number; seesProcesses: boolean; responsible?: boolean }
   | { type: 'forked'; pid: number }
-  | { type: 'started' | 'give-up' }
+  | { type: 'started' | 'give-up' | 'pong' }
   | { type: 'failed'; errno: number; cgroupStep: string | undefined }
   | { type: 'peak'; bytes: number }
-  | Exclude<TreeEvent, { type: 'end' }>
-  | { type: 'members' | 'leftovers' | 'gone' | 'released'; census: Census };
+  | Extract<TreeEvent, { type: 'root-exit' | 'stop' | 'kill' | 'escalation' }>
+  | { type: 'members' | 'drained' | 'leftovers' | 'gone' | 'released'; census: Census };
 
-/** `trial` is the version that a keeper which has not been probed must have. */
+/** `version` is the one that a keeper which has not been probed must have. */
 export function encodeSpawn(
   mechanism: KeeperMechanism,
   command: Command,
   plan: Plan,
-  trial?: number,
+  version?: number,
 ): string {
   const { file, cwd, uid, gid, terminal, stdio } = command;
   const env = rootEnvironment(command);
   return encode('spawn', {
     ...planFields(plan),
-    trial,
+    version,
     mechanism,
     terminal,
     session: command.session,
@@ -84,14 +84,16 @@ export function decode(message: string): KeeperMessage | undefined {
       return { type: 'root-exit', exit: toExit(first, second) };
     case 'stop':
     case 'kill': {
-      const overrun = fields[1] ? { limit: fields[1] as keyof Limits, used: third } : undefined;
+      const overrun = fields[1] ? { limit: fields[1] as Overrun['limit'], used: third } : undefined;
       return { type, reason: fields[0] as Reason, overrun };
     }
     case 'started':
     case 'escalation':
     case 'give-up':
+    case 'pong':
       return { type };
     case 'members':
+    case 'drained':
     case 'leftovers':
     case 'gone':
     case 'released':

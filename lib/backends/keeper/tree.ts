@@ -1,21 +1,24 @@
-import { constants } from 'node:os';
-import type { RootChild, RootControl } from '../../child/root-child';
-import { exitUnseen } from '../../errors';
-import { usageOf, type Member, type Reason, type Usage } from '../../facts';
-import { nextTurn, now } from '../../timer';
+import { usageOf, type Member, type Reason, type Usage } from '../../support/facts';
+import { nextTurn, now } from '../../support/timer';
+import { numberOfSignal } from '../../support/validate';
 import { GIVEN_UP, type Notify, type Order, type Outcome, type Plan, type Tree } from '../backend';
+import { spawnError, type Command } from '../command';
 import { encode, encodeOrder } from '../wire';
+import { keeperFailure } from './failure';
 import type { KeeperLink } from './link';
-import { cgroups } from './load-cgroups';
 import type { Census, KeeperMessage } from './protocol';
 import { Watchdog } from './watchdog';
+
+const cgroups = () => require('./cgroup') as typeof import('./cgroup');
+
+type Answer = { pid: number } | { error: NodeJS.ErrnoException };
 
 /** How long the keeper gets to list its members before the host looks for itself. */
 const CENSUS_MS = 1000;
 
 export interface KeeperParts {
   link: KeeperLink;
-  child: RootChild;
+  command: Command;
   plan: Plan;
   /** The keeper reaps every member, so its usage figures miss none. */
   countsAll: boolean;
@@ -23,13 +26,18 @@ export interface KeeperParts {
 }
 
 /** A tree whose ending a keeper owns. The host steps in only if the keeper is dead or silent. */
-export class KeeperTree implements Tree, RootControl {
+export class KeeperTree implements Tree {
   readonly #parts: KeeperParts;
   readonly #link: KeeperLink;
-  readonly #watchdog: Watchdog;
+  /** Made when the first clock starts. */
+  #watchdog: Watchdog | undefined;
+  /** The root's, which comes before the answer. */
+  #pid: number | undefined;
+  #answer: Answer | undefined;
+  #answerTaken = false;
   /** Received, but not yet told to the job. */
   readonly #news: KeeperMessage[] = [];
-  /** The keeper's last word. The job hears it once the keeper is reaped, so that no zombie outlasts a report. */
+  /** The keeper's last word, which is the proof: nothing waits for its own exit. */
   #last: { type: 'gone' | 'released'; census: Census } | undefined;
   /** The first order or missed clock, which is the cause of the end if the keeper never names one. */
   #ordered: { type: 'stop' | 'kill'; reason: Reason } | undefined;
@@ -46,47 +54,68 @@ export class KeeperTree implements Tree, RootControl {
   #killing = false;
   /** The host has sent KILL in a silent keeper's place. */
   #tookOver = false;
+  #referenced = true;
   #over = false;
 
-  /** `early` came along with the answer to the spawn. */
-  constructor(parts: KeeperParts, early: readonly KeeperMessage[]) {
+  constructor(parts: KeeperParts) {
     this.#parts = parts;
     this.#link = parts.link;
-    const wake = (): void => {
-      this.#link.wake();
-      this.catchUp();
-    };
-    this.#watchdog = new Watchdog(parts.plan, wake, () => this.#giveUp());
-    this.#sort(early);
-    this.#tellSoon();
+    if (parts.plan.timeoutMs > 0) this.#watch();
+  }
+
+  /** Blocks, as `child_process.spawn` does, until the root has been executed or has failed to be. Call it once. */
+  takeAnswer({ wait } = { wait: true }): Answer {
+    const link = this.#link;
+    for (let messages; wait && !this.#answer && (messages = link.awaitAnswers()).length > 0;)
+      this.#sort(messages);
+    const silence = link.ended ? 'it ended without an answer' : 'it gave no answer in time';
+    // A root that was announced may run, so it is a job, even if its first act was to kill its keeper.
+    const answer =
+      this.#answer ??
+      (this.#pid === undefined ? { error: keeperFailure(this.#parts.command, silence) } : { pid: this.#pid });
+    this.#answerTaken = true;
+    if ('error' in answer) {
+      this.#stopWatching();
+      link.close();
+    } else if (this.#parts.command.terminal || this.#parts.command.session) {
+      link.rememberRoot(answer.pid);
+    }
+    if (wait) this.#tellSoon();
+    return answer;
+  }
+
+  awaitStart(): void {
+    this.#tellAnswer({ wait: true });
   }
 
   catchUp(): void {
     this.#sort(this.#link.receive());
+    if (this.#answer || this.#link.ended) this.#tellAnswer({ wait: false });
+    if (!this.#answerTaken) return;
     for (let message = this.#news.shift(); message; message = this.#news.shift()) this.#tell(message);
-    if (this.#link.ended) this.#conclude();
+    if (this.#last || this.#link.ended) this.#conclude();
   }
 
   awaitNews(waitMs: number): void {
-    if (this.#news.length === 0) this.#sort(this.#link.receive(now() + waitMs));
+    if (this.#news.length === 0 && !this.#last) this.#sort(this.#link.receive(now() + waitMs));
   }
 
   order(order: Order): void {
     if (!this.#send(encodeOrder(order)) && this.#link.ended) return;
-    if (order.type === 'set-timeout' || order.type === 'amend') this.#watchdog.replan(order);
-    if (order.type !== 'stop' && order.type !== 'kill') return;
-    this.#ordered ??= order;
-    this.#follow(order.type === 'kill', order.type === 'stop' ? order : undefined);
+    if (order.type === 'output-closed') return;
+    if (order.type === 'set-timeout' || order.type === 'amend') return this.#watch().replan(order);
+    this.#ordered ??= 'reason' in order ? order : { type: 'stop', reason: 'terminate' };
+    if (order.type === 'stop-later') this.#watch().replan({ timeoutMs: Math.max(1, order.timeoutMs) });
+    else this.#follow(order.type === 'kill', order.type === 'kill' ? undefined : order);
   }
 
   sweepSync(deadline: number): void {
-    // The keeper ends when the tree has.
-    this.#receiveUntil(() => false, deadline);
+    this.#receiveUntil(() => this.#last !== undefined, deadline);
     this.catchUp();
   }
 
   signal(name: NodeJS.Signals): boolean {
-    return !this.#killing && this.#send(encode('signal', { signal: constants.signals[name] }));
+    return !this.#killing && this.#send(encode('signal', { signal: numberOfSignal(name) }));
   }
 
   signalRoot(signal: number): boolean {
@@ -107,7 +136,30 @@ export class KeeperTree implements Tree, RootControl {
   }
 
   setReferenced(referenced: boolean): void {
-    if (!this.#over) for (const part of [this.#link, this.#watchdog]) part.setReferenced(referenced);
+    if (this.#over) return;
+    this.#referenced = referenced;
+    this.#link.setReferenced(referenced);
+    this.#watchdog?.setReferenced(referenced);
+  }
+
+  #watch(): Watchdog {
+    const wake = (): void => {
+      this.#link.wake();
+      this.catchUp();
+      if (this.#rootExited && !this.#begun) this.#send(encode('ping'));
+    };
+    return (this.#watchdog ??= new Watchdog(this.#parts.plan, wake, () => this.#giveUp(), this.#referenced));
+  }
+
+  #stopWatching(): void {
+    this.#watchdog?.cancel();
+    this.#over = true;
+  }
+
+  #tellAnswer(how: { wait: boolean }): void {
+    if (this.#answerTaken) return;
+    const answer = this.takeAnswer(how);
+    this.#parts.notify('pid' in answer ? { type: 'started', ...answer } : { type: 'failed', ...answer });
   }
 
   #send(message: string): boolean {
@@ -116,12 +168,22 @@ export class KeeperTree implements Tree, RootControl {
 
   #follow(killing: boolean, spans?: Parameters<Watchdog['follow']>[1]): void {
     this.#killing ||= killing;
-    this.#watchdog.follow(killing ? 'confirmMs' : 'graceMs', spans);
+    this.#watch().follow(killing ? 'confirmMs' : 'graceMs', spans);
   }
 
   #sort(messages: readonly KeeperMessage[]): void {
     for (const message of messages) {
-      if (message.type === 'gone' || message.type === 'released') {
+      if (message.type === 'forked') {
+        this.#pid = message.pid;
+      } else if (message.type === 'started') {
+        this.#answer = { pid: this.#pid! };
+      } else if (message.type === 'failed') {
+        const { errno, cgroupStep } = message;
+        const error = cgroupStep
+          ? cgroups().cgroupFailure(cgroupStep, errno)
+          : spawnError(this.#parts.command, errno);
+        this.#answer = { error };
+      } else if (message.type === 'gone' || message.type === 'released') {
         this.#last = { type: message.type, census: message.census };
       } else if (message.type === 'leftovers') {
         this.#leftovers = message.census.members;
@@ -140,26 +202,35 @@ export class KeeperTree implements Tree, RootControl {
   #tell(message: KeeperMessage): void {
     if (this.#over) return;
     if (message.type === 'give-up') return this.#giveUp();
+    if (message.type === 'pong') return this.#watchdog?.stillLingers();
     if (message.type === 'root-exit') {
-      if (!this.#last) this.#watchdog.rootExited();
-      this.#parts.child.exited(message.exit);
+      if (!this.#last) this.#watch().rootExited();
       this.#parts.notify(message);
+    } else if (message.type === 'drained') {
+      this.#watchdog?.drained();
+      const { census } = message;
+      this.#parts.notify({
+        type: 'drained',
+        members: census.members,
+        usage: this.#usageOf((this.#census = census)),
+      });
     } else if (message.type === 'stop' || message.type === 'kill' || message.type === 'escalation') {
       this.#begun = true;
-      this.#follow(message.type !== 'stop');
+      if (!this.#last) this.#follow(message.type !== 'stop');
+      this.#killing ||= message.type !== 'stop';
       this.#parts.notify(message);
     }
   }
 
   /** For what was read outside the watcher's call: the socket will not call again for it. */
   #tellSoon(): void {
-    if (this.#news.length > 0) nextTurn(() => this.catchUp());
+    if (this.#news.length > 0 || this.#last) nextTurn(() => this.catchUp());
   }
 
   #conclude(): void {
     if (!this.#last) this.#stranded ??= this.#killMembers();
     this.#link.close();
-    if (this.#over || !this.#link.reaped) return;
+    if (this.#over) return;
     const because = 'its keeper was killed, so orphans in other sessions can no longer be found';
     const rescued = this.#emptied && this.#stranded?.length === 0;
     const lost: Outcome = rescued ? { outcome: 'rescued' } : { outcome: 'keeper-lost', because };
@@ -174,12 +245,13 @@ export class KeeperTree implements Tree, RootControl {
   }
 
   #giveUp(): void {
+    this.#tellAnswer({ wait: false });
     if (this.#over || this.#last || this.#link.ended) return;
     let census = this.#count();
     // A keeper that was held up may not have sent its KILL, and those that it lists have had no time to die.
     if (!this.#last && (this.#unanswered > 0 || census.members.length > 0)) {
       this.#tookOver = true;
-      this.#ordered ??= { type: 'stop', reason: this.#watchdog.cause };
+      this.#ordered ??= { type: 'stop', reason: this.#watch().cause };
       this.#killMembers();
       census = this.#unanswered > 0 ? this.#ownCount() : this.#count();
     }
@@ -189,14 +261,12 @@ export class KeeperTree implements Tree, RootControl {
   }
 
   #end(outcome: Outcome, census: Census): void {
-    const { child, notify } = this.#parts;
+    const { notify } = this.#parts;
     this.setReferenced(false);
-    this.#watchdog.cancel();
-    this.#over = true;
+    this.#stopWatching();
     // A keeper that wakes to find its tree killed takes that for the root's own exit.
     if ((!this.#last || this.#tookOver) && !this.#begun && this.#ordered) notify(this.#ordered);
     if (this.#tookOver && !this.#killing) notify({ type: 'escalation' });
-    if (!this.#rootExited) child.failed(exitUnseen());
     const usage = this.#usageOf(census);
     notify({ type: 'end', ...outcome, survivors: census.members, leftovers: this.#leftovers, usage });
   }
@@ -208,7 +278,7 @@ export class KeeperTree implements Tree, RootControl {
   #count(): Census {
     if (this.#send(encode('members'))) {
       this.#unanswered++;
-      this.#receiveUntil(() => this.#unanswered === 0, now() + CENSUS_MS);
+      this.#receiveUntil(() => this.#unanswered === 0 || this.#last !== undefined, now() + CENSUS_MS);
       this.#tellSoon();
       if (!this.#last && this.#census && this.#unanswered === 0) return this.#census;
     }

@@ -1,4 +1,4 @@
-import { Timer } from '../../timer';
+import { Timer } from '../../support/timer';
 import type { Amendment, Plan } from '../backend';
 
 /** How far this runs behind the keeper's own clocks. */
@@ -20,9 +20,10 @@ export class Watchdog {
   #clock: Clock = 'timeoutMs';
   #rootExited = false;
   #timer: Timer | undefined;
-  #referenced = true;
+  #referenced: boolean;
 
-  constructor(plan: Plan, wake: () => void, giveUp: () => void) {
+  constructor(plan: Plan, wake: () => void, giveUp: () => void, referenced = true) {
+    this.#referenced = referenced;
     this.#plan = plan;
     this.#wake = wake;
     this.#giveUp = giveUp;
@@ -46,6 +47,16 @@ export class Watchdog {
   rootExited(): void {
     this.#rootExited = true;
     if (this.#plan.leftovers === 'stop' || this.#plan.leftovers === 'kill') this.follow('lingerMs');
+  }
+
+  /** The keeper has answered since the last wake, and has begun no stop: it is waiting for helpers, or for a reader. */
+  stillLingers(): void {
+    if (this.#clock === 'lingerMs') this.#watch('lingerMs');
+  }
+
+  /** The timeout of a job that keeps its background work lapses here. */
+  drained(): void {
+    if (this.#plan.leftovers === 'keep') this.replan({ timeoutMs: 0 });
   }
 
   /** The keeper has been given a new timeout, or an amendment. */

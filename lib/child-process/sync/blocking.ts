@@ -1,6 +1,6 @@
-import { BlockingPipes } from '../../child/blocking-pipes';
-import type { JobHandle } from '../../job/job';
-import { now } from '../../timer';
+import { BlockingPipes } from './pipes';
+import type { Run } from '../../job/run';
+import { now } from '../../support/timer';
 import type { SyncRequest, SyncResult } from '../node';
 import { Root } from '../root';
 import { startByKeeper } from '../start';
@@ -10,11 +10,11 @@ import { Capture, inputOf } from './capture';
 const END_MS = 10_000;
 
 /** Jobs whose roots have left something running. A script may never let the event loop notice their ends. */
-const lingering = new Set<JobHandle>();
+const lingering = new Set<Run>();
 
 /** Runs a command under a keeper, which needs no event loop. */
 export function runBlocking(request: SyncRequest): SyncResult {
-  for (const job of lingering) if (job.blockUntil('end', 0)) lingering.delete(job);
+  for (const run of lingering) if (run.blockUntil('end', 0)) lingering.delete(run);
   const deadline = request.timeout ? now() + request.timeout : Infinity;
   const capture = new Capture(request);
   const pipes = new BlockingPipes(inputOf(request), {
@@ -25,22 +25,22 @@ export function runBlocking(request: SyncRequest): SyncResult {
   try {
     root = new Root(startByKeeper(request, (slot, fd) => pipes.add(slot, fd)));
     while (pipes.open && !capture.cutShort) if (!pipes.turn(deadline)) capture.timeOut();
-    if (!capture.cutShort && !root.job.blockUntil('exit', deadline)) capture.timeOut();
+    if (!capture.cutShort && !root.run.blockUntil('exit', deadline)) capture.timeOut();
     // Before the pipes close, or a root that is writing would die of that instead.
     if (capture.cutShort) root.kill(capture.killSignal);
   } finally {
     pipes.close();
   }
 
-  const { job } = root;
+  const { run } = root;
   // As in Node, a root that outlives its `killSignal` is waited for.
-  job.blockUntil('exit', Infinity);
-  if (capture.cutShort) void job.terminate();
-  if (capture.cutShort || !job.isAlive()) {
-    job.blockUntil('end', now() + END_MS);
+  run.blockUntil('exit', Infinity);
+  if (capture.cutShort) void run.job.terminate();
+  if (capture.cutShort || !run.job.isAlive()) {
+    run.blockUntil('end', now() + END_MS);
   } else {
-    job.unref();
-    lingering.add(job);
+    run.job.unref();
+    lingering.add(run);
   }
-  return capture.result(job.pid ?? 0, job.child);
+  return capture.result(run.pid ?? 0, run.exit!);
 }

@@ -1,5 +1,5 @@
 import { constants } from 'node:os';
-import type { RootExit } from '../../facts';
+import type { RootExit } from '../../support/facts';
 import type { SyncRequest, SyncResult } from '../node';
 import { statusOf } from '../root';
 

@@ -1,4 +1,4 @@
-import { isSystemError } from '../../errors';
+import { isSystemError } from '../../support/errors';
 import type { SyncRequest, SyncResult } from '../node';
 import { startsByKeeper } from '../start';
 import { runBlocking } from './blocking';

@@ -2,9 +2,9 @@
 import { ChildProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { workerData } from 'node:worker_threads';
-import { errorMessage, isSystemError } from '../../errors';
+import { errorMessage, isSystemError } from '../../support/errors';
 import type { Job } from '../../job/types';
-import { Timer } from '../../timer';
+import { Timer } from '../../support/timer';
 import { contain } from '../contain';
 import { jobOf } from '../job-of';
 import type { NodeChild, Request, SyncRequest, SyncResult } from '../node';

@@ -3,9 +3,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { MessageChannel, Worker, receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
-import { codedError, errorMessage } from '../../errors';
-import { cleanUpWithHost } from '../../host-cleanup';
-import { capabilitiesOf } from '../../job/capabilities';
+import { codedError, errorMessage } from '../../support/errors';
+import { cleanUpWithHost } from '../../support/host-cleanup';
+import { selectBackend } from '../../backends/select';
 import type { Descriptor, SyncRequest, SyncResult } from '../node';
 import { warnUncontained } from '../intercept';
 
@@ -45,7 +45,7 @@ function startThread(): ThreadData {
     typeof __dirname === 'string' ? join(__dirname, '..', 'child-process', 'sync', 'thread-main.js') : '';
   if (!existsSync(file)) throw new Error('this code is bundled');
   // The warning of a weak mechanism is given here, since nobody reads the thread's output.
-  capabilitiesOf(undefined);
+  selectBackend(undefined);
   const { port1, port2 } = new MessageChannel();
   const bell = new Int32Array(new SharedArrayBuffer(4));
   // The program's own preloads have no business in this thread.

@@ -1,9 +1,9 @@
 import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { invalid } from '../../errors';
-import { readOptions } from '../../read-options';
-import { oneOf, text } from '../../validate';
-import { knownHome } from '../directory';
+import { invalid } from '../../support/errors';
+import { readOptions } from '../../support/read-options';
+import { oneOf, text } from '../../support/validate';
+import { knownHome } from '../environment/directory';
 import { FORMAT_NAMES, FORMATS } from '../formats';
 import type { FilePlace } from './entries';
 import type { HookFormat, LoadHooksOptions } from './types';

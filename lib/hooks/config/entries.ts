@@ -1,5 +1,5 @@
 // From the `hooks` of one settings file to configured hooks. Whatever is wrong costs only its own entry.
-import { errorMessage } from '../../errors';
+import { errorMessage } from '../../support/errors';
 import { FORMATS, knowsEvent, matcherOf, ruleOf } from '../formats';
 import type { Format, Place } from '../formats/format';
 import type { Json } from './json';

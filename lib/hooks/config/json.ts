@@ -1,6 +1,6 @@
 import { parse, tokenize, type MemberNode, type ValueNode } from '@humanwhocodes/momoa';
-import { errorMessage, unlessThrown } from '../../errors';
-import { readOptions } from '../../read-options';
+import { errorMessage, unlessThrown } from '../../support/errors';
+import { readOptions } from '../../support/read-options';
 
 export type Report = (message: string, line?: number) => void;
 

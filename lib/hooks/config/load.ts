@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { lstat } from 'node:fs/promises';
-import { errorCode, errorMessage, invalid } from '../../errors';
-import { readOptions } from '../../read-options';
-import { escapeLine } from '../../text';
+import { errorCode, errorMessage, invalid } from '../../support/errors';
+import { readOptions } from '../../support/read-options';
+import { escapeLine } from '../../output/escapes';
 import { FORMATS } from '../formats';
 import type { Switches } from '../formats/format';
 import { discover } from './discover';

@@ -1,13 +1,12 @@
-import { unlessThrown } from '../../errors';
-import { readOptions } from '../../read-options';
-import { oneOf, text } from '../../validate';
+import { unlessThrown } from '../../support/errors';
+import { oneOf, text } from '../../support/validate';
 import type { Dispatch, HookFormat } from '../config/types';
-import { readCall } from '../fields';
+import { readCall } from '../options/names';
 import { FORMAT_NAMES } from '../formats';
 import type { EventRule } from '../formats/format';
 import { asFields } from '../formats/shared';
 import type { HookCall } from '../types';
-import { valueAt, type Fields } from '../votes';
+import { valueAt, type Fields } from '../answers/decisions';
 
 /** One call of a dispatch, checked. What `run` checks for itself is left to it. */
 export class Call {
@@ -17,13 +16,12 @@ export class Call {
   #payload: Fields | undefined;
 
   constructor(given: Dispatch, warn: (message: string) => void) {
-    this.fields = readCall(given, warn);
-    text('event', this.fields.event);
-    const { format, subject } = readOptions('a call', given, {
+    const fields = readCall(given, warn, {
       known: ['format', 'subject'],
       mistaken: { tool: 'subject', toolName: 'subject', matcher: 'subject' },
-      warn,
     });
+    const { event, format, subject } = (this.fields = fields);
+    text('event', event);
     this.format = format === undefined ? undefined : oneOf('format', format, FORMAT_NAMES);
     this.#subject = typeof subject === 'string' || subject === undefined ? subject : text('subject', subject);
   }

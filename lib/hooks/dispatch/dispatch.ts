@@ -1,10 +1,10 @@
-import { errorMessage, invalid } from '../../errors';
-import { escapeLine } from '../../text';
-import { record } from '../../validate';
+import { errorMessage, invalid } from '../../support/errors';
+import { escapeLine } from '../../output/escapes';
+import { record } from '../../support/validate';
 import type { ConfiguredHook, Dispatch, HookSet, Verdict } from '../config/types';
 import { FORMATS, ruleOf } from '../formats';
-import { DEFAULT_TIMEOUT_MS, type Dispatched } from '../request';
-import type { Settings } from '../settings';
+import { DEFAULT_TIMEOUT_MS, type Dispatched } from '../options/request';
+import type { Settings } from '../options/settings';
 import type { Hook, HookCall, HookResult } from '../types';
 import { Call } from './call';
 import { commandLine } from './command-line';

@@ -1,11 +1,12 @@
-import { escapeControl, escapeLine, withoutEscapes } from '../../text';
-import { readAnswer, type Reading } from '../answer';
+import { escapeControl, escapeLine, withoutEscapes } from '../../output/escapes';
+import { readAnswer, type Reading } from '../answers/read';
 import type { ConfiguredHook } from '../config/types';
 import { FORMATS, ruleOf } from '../formats';
 import type { Decoded, EventRule } from '../formats/format';
 import { asFields, specific } from '../formats/shared';
+import { readings } from '../run/result';
 import type { HookDecision, HookResult } from '../types';
-import { valueAt, type Fields } from '../votes';
+import { valueAt, type Fields } from '../answers/decisions';
 import type { Selected } from './select';
 
 /** What one hook's result means for its event. */
@@ -32,7 +33,8 @@ export function opinionOf({ hook, certain }: Selected, result: HookResult, paylo
   const { exitCode, stdout, stderrTail: stderr, outcome, error } = result;
   const answered = ['success', 'blocking', 'non_blocking_error'].includes(outcome);
   const onStderr = format.answersOnStderr && stdout.trim() === '' && stderr.trimStart().startsWith('{');
-  const reading = answered ? readAnswer(onStderr ? stderr : stdout, result.stdoutTruncated) : SILENCE;
+  const reading =
+    answered && onStderr ? readAnswer(stderr, result.stdoutTruncated) : (readings.get(result) ?? SILENCE);
   // After any other exit, and on stderr, an answer can only make things stricter.
   const output = exitCode === 0 && !onStderr ? reading.output : undefined;
   const { objects } = reading;

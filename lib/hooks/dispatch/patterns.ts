@@ -1,5 +1,5 @@
 import { createContext, Script, type Context } from 'node:vm';
-import { now } from '../../timer';
+import { now } from '../../support/timer';
 
 /** `'maybe'`: it could not be told. */
 export type Match = 'yes' | 'no' | 'maybe';

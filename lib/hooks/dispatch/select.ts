@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { oneOf } from '../../validate';
+import { oneOf } from '../../support/validate';
 import type { ConfiguredHook } from '../config/types';
 import { FORMAT_NAMES, FORMATS, matcherOf, ruleOf } from '../formats';
 import type { EventRule } from '../formats/format';

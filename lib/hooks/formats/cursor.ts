@@ -1,5 +1,5 @@
-import { workingDirectoryFor } from '../directory';
-import { valueAt } from '../votes';
+import { workingDirectoryFor } from '../environment/directory';
+import { valueAt } from '../answers/decisions';
 import type { EventRule, Format, Reply } from './format';
 import { replacedInput } from './shared';
 

@@ -1,6 +1,6 @@
 import type { Json } from '../config/json';
 import type { ConfiguredHook } from '../config/types';
-import type { Fields } from '../votes';
+import type { Fields } from '../answers/decisions';
 
 /** What a format knows of one event. */
 export interface EventRule {

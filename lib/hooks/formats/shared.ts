@@ -1,6 +1,6 @@
 // What more than one format reads in the same way.
 import type { Json } from '../config/json';
-import { valueAt, type Fields } from '../votes';
+import { valueAt, type Fields } from '../answers/decisions';
 import type { EventRule, Reply, Switches } from './format';
 
 /** Those that Claude Code and Qwen Code have alike. */

@@ -1,4 +1,4 @@
-// The addon on Windows; lib/native/windows-addon.ts describes what it exports. It has no process-wide state.
+// The addon on Windows; lib/addon/windows-addon.ts describes what it exports. It has no process-wide state.
 #include <algorithm>
 
 #include "../../common/inspect_bindings.h"

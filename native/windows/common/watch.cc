@@ -101,6 +101,8 @@ void Watch::perform(Effect effect) {
       return;
     case Effect::kTellEscalation:
       return news_.push_back({"escalation"});
+    case Effect::kTellDrained:
+      return news_.push_back({"drained", "", job.members()});
     case Effect::kLook:
       return look();
     case Effect::kSample:

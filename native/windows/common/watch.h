@@ -24,7 +24,7 @@ struct Course {
 };
 static_assert(std::is_trivially_copyable_v<Course>);
 
-// A `LinkEvent` of lib/native/windows-addon.ts.
+// A `LinkEvent` of lib/addon/windows-addon.ts.
 struct News {
   const char* type = "";
   const char* reason = "";

@@ -1,31 +1,63 @@
 import type { ChildProcess } from 'node:child_process';
-import type { Command } from '../../../child/command';
-import { HAS_LIBUV } from '../../../child/pipes';
-import { plainSpawn } from '../../../child/plain-spawn';
-import { optionalAddon } from '../../../native/load';
+import type { Duplex } from 'node:stream';
+import { optionalAddon } from '../../../addon/load';
 import type { Backend, Launch, Notify, Plan, Tree } from '../../backend';
+import { withDistinctPipes, type Command } from '../../command';
+import { descriptorsOf, openStdio } from '../../pipes';
 import { hostedBackend } from '..';
+import { launchOf } from '../child';
+import { plainSpawn } from '../plain-spawn';
 import { HostedTree } from '../tree';
-import { GroupGrip } from './grip';
 import type { Kind } from './lineage';
-import { spawnOnOwnPipes } from './own-pipes';
+import { GroupTracker } from './tracker';
 
 /** The POSIX mechanism that needs no binary. */
 export function processGroupBackend(): Backend {
   return hostedBackend('process-group', launch);
 }
 
-export function groupTree(root: ChildProcess, pid: number, kind: Kind, plan: Plan, notify: Notify): Tree {
-  const bond = kind === 'shared' ? 'terminal' : 'ordinary';
-  return new HostedTree(root, (changed) => new GroupGrip(root, pid, kind, changed), bond, plan, notify);
+/** `stdio` holds the root's descriptors, as far as the host still has them. */
+export function groupTree(
+  root: ChildProcess,
+  pid: number,
+  kind: Kind,
+  plan: Plan,
+  notify: Notify,
+  stdio: Int32Array = new Int32Array(0),
+): Tree {
+  const track = (changed: () => void): GroupTracker => new GroupTracker(root, pid, kind, stdio, changed);
+  return new HostedTree(root, track, kind === 'shared' ? 'terminal' : 'ordinary', plan, notify);
 }
 
 function launch(command: Command, plan: Plan, notify: Notify): Launch {
-  const options = { detached: !command.terminal };
-  const addon = HAS_LIBUV ? optionalAddon() : undefined;
-  const piped = addon && spawnOnOwnPipes(addon, command, options);
-  const root = piped?.root ?? plainSpawn(command, options);
-  const child = piped?.child ?? root;
-  if (root.pid === undefined) return { child };
-  return { child, tree: groupTree(root, root.pid, command.terminal ? 'shared' : 'isolated', plan, notify) };
+  const start = (stdio: Command['stdio'], tell: Notify): Launch => {
+    const root = plainSpawn({ ...command, stdio }, { detached: !command.terminal });
+    const kind = command.terminal ? 'shared' : 'isolated';
+    return launchOf(root, tell, (pid) => groupTree(root, pid, kind, plan, tell, descriptorsOf(stdio)));
+  };
+  const addon = optionalAddon();
+  if (!addon) return start(command.stdio, notify);
+
+  // `child_process` cannot make OS pipes, and leaks its own when it runs out of descriptors.
+  const stdio = openStdio(addon, withDistinctPipes(command));
+  let launched: Launch;
+  try {
+    launched = start(
+      command.mergeStderr ? stdio.entries.with(2, stdio.entries[1]!) : stdio.entries,
+      (event) => {
+        if (event.type === 'end' || event.type === 'failed') stdio.jobEnded();
+        notify(event);
+      },
+    );
+  } catch (error) {
+    stdio.close();
+    throw error;
+  }
+  const { root, pid } = launched;
+  const pipes = stdio.handOver().map((fd, slot) => fd ?? (root?.stdio?.[slot] as Duplex | undefined) ?? null);
+  return {
+    ...launched,
+    pipes,
+    carrier: pid !== undefined && command.stdio.includes('ipc') ? root : undefined,
+  };
 }

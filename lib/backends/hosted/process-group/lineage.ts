@@ -1,10 +1,10 @@
 import type { ChildProcess } from 'node:child_process';
 import { constants } from 'node:os';
-import { unlessThrown } from '../../../errors';
-import { exists, isDead } from '../../../native/liveness';
-import { hasExited, signalChild } from '../../../child/lifecycle';
-import { optionalAddon } from '../../../native/load';
-import { now } from '../../../timer';
+import { unlessThrown } from '../../../support/errors';
+import { exists, isDead } from '../../../addon/liveness';
+import { hasExited, signalChild } from '../child';
+import { optionalAddon } from '../../../addon/load';
+import { now } from '../../../support/timer';
 import type { Row } from './ps';
 import type { Table } from './table';
 

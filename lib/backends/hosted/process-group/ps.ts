@@ -1,5 +1,5 @@
-import { spawnSync } from '../../../child/uncontained';
-import type { ProcessInfo } from '../../../native/posix-addon';
+import { spawnSync } from '../../uncontained';
+import type { ProcessInfo } from '../../../addon/posix-addon';
 
 /** What this mechanism needs to know of a process. */
 export type Row = Omit<ProcessInfo, 'sid'>;

@@ -1,6 +1,6 @@
-import { errorMessage } from '../../../errors';
-import { optionalAddon } from '../../../native/load';
-import { microtask, now } from '../../../timer';
+import { errorMessage } from '../../../support/errors';
+import { optionalAddon } from '../../../addon/load';
+import { microtask, now } from '../../../support/timer';
 import { PS, readWithPs, type Row } from './ps';
 
 /** The processes of the system at one moment, indexed. */

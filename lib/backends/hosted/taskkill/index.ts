@@ -1,10 +1,11 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Backend, Notify, Plan, Tree } from '../../backend';
 import { hostedBackend } from '..';
-import { plainSpawn } from '../../../child/plain-spawn';
-import { resolveCommand } from '../../../child/windows/command-line';
+import { launchOf } from '../child';
+import { plainSpawn } from '../plain-spawn';
+import { resolveCommand } from '../../windows/command-line';
 import { HostedTree } from '../tree';
-import { TaskkillGrip } from './grip';
+import { TaskkillTracker } from './tracker';
 
 /** Windows without the addon: `child_process` starts the root, and `taskkill /T` ends what descends from it. */
 export function taskkillBackend(): Backend {
@@ -13,12 +14,10 @@ export function taskkillBackend(): Backend {
     const child =
       command.startRoot?.() ??
       plainSpawn(resolveCommand(command), { detached: plan.onHostExit === 'continue' });
-    return child.pid === undefined
-      ? { child }
-      : { child, tree: taskkillTree(child, child.pid, plan, notify) };
+    return launchOf(child, notify, (pid) => taskkillTree(child, pid, plan, notify));
   });
 }
 
 export function taskkillTree(root: ChildProcess, pid: number, plan: Plan, notify: Notify): Tree {
-  return new HostedTree(root, (changed) => new TaskkillGrip(root, pid, changed), 'ordinary', plan, notify);
+  return new HostedTree(root, (changed) => new TaskkillTracker(root, pid, changed), 'ordinary', plan, notify);
 }

@@ -1,8 +1,8 @@
 import { win32 } from 'node:path';
-import { unlessThrown } from '../../../errors';
-import { toMember, type Member } from '../../../facts';
-import { optionalAddon } from '../../../native/load';
-import type { WindowsAddon } from '../../../native/windows-addon';
+import { unlessThrown } from '../../../support/errors';
+import { toMember, type Member } from '../../../support/facts';
+import { optionalAddon } from '../../../addon/load';
+import type { WindowsAddon } from '../../../addon/windows-addon';
 
 /** The running root and its descendants by parent id. Without the addon, only the root can be seen. */
 export function visibleMembers(pid: number, file: string): Member[] {

@@ -1,7 +1,7 @@
-import { spawn, spawnSync } from '../../../child/uncontained';
-import { errorMessage } from '../../../errors';
-import { systemProgram } from '../../../child/windows/environment';
-import { nextTick } from '../../../timer';
+import { spawn, spawnSync } from '../../uncontained';
+import { errorMessage } from '../../../support/errors';
+import { systemProgram } from '../../windows/environment';
+import { nextTick } from '../../../support/timer';
 
 /** How long one call of taskkill may take. */
 const TASKKILL_MS = 5000;

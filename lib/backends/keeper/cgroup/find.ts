@@ -10,8 +10,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { codedError, errorMessage, type CodedError } from '../../../errors';
-import type { Limits } from '../../../facts';
+import { codedError, errorMessage, type CodedError } from '../../../support/errors';
+import type { Limits } from '../../../support/facts';
 
 const PREFIX = 'spawn-in-job-';
 const CGROUP2_MAGIC = 0x63677270;

@@ -1,9 +1,9 @@
 import { readFileSync, readdirSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { getSystemErrorName } from 'node:util';
-import { errorCode, errorMessage, isSystemError } from '../../../errors';
-import type { Capabilities } from '../../../facts';
-import { now } from '../../../timer';
+import { errorCode, errorMessage, isSystemError } from '../../../support/errors';
+import type { Capabilities } from '../../../support/facts';
+import { now } from '../../../support/timer';
 import type { Plan } from '../../backend';
 import { placeCgroup, unavailable } from './find';
 

@@ -1,0 +1,102 @@
+import { requireAddon } from '../addon/load';
+import { PIPE_CAPACITY } from './pipes';
+
+const CHUNK_BYTES = 256 * 1024;
+
+/** Every descriptor reads into this. */
+let scratch: Buffer | undefined;
+
+/** The host's end of a pipe or a pty, which the POSIX addon reads and writes. It needs no stream, and no libuv. */
+export class Descriptor {
+  readonly #addon = requireAddon('a pipe');
+  readonly #fd: number;
+  readonly #onData: ((chunk: Buffer | null) => void) | undefined;
+  #reading = true;
+  #unwritten: { bytes: Uint8Array; done: () => void } | undefined;
+  #open = true;
+
+  /** `onData` gets each chunk, which lasts only for the call, and null at the end. Without it nothing is read. */
+  constructor(fd: number, onData?: (chunk: Buffer | null) => void) {
+    this.#fd = fd;
+    this.#onData = onData;
+    this.#addon.watchDescriptor(fd, () => {
+      this.#flush();
+      if (this.#reading) this.#read();
+    });
+    if (!onData) this.setReading(false);
+  }
+
+  get open(): boolean {
+    return this.#open;
+  }
+
+  setReading(reading: boolean): void {
+    if (reading === this.#reading) return;
+    this.#reading = reading;
+    this.#watch();
+  }
+
+  /** Reads all that has been written so far, paused or not. */
+  takePending(): void {
+    for (let total = 0, count = 1; count > 0 && total < PIPE_CAPACITY; total += count) count = this.#read();
+  }
+
+  /** One write at a time. `done` comes when all is written or nobody reads any more, perhaps before this returns. */
+  write(bytes: Uint8Array, done: () => void): void {
+    const count = this.#open ? this.#addon.writeDescriptor(this.#fd, bytes) : -1;
+    if (count < 0 || count === bytes.length) return done();
+    this.#unwritten = { bytes: bytes.subarray(count), done };
+    this.#watch();
+  }
+
+  /** Gives up the write that is under way. */
+  dropWrite(): void {
+    this.#takeUnwritten()?.done();
+  }
+
+  ref(): void {
+    if (this.#open) this.#addon.referenceDescriptor(this.#fd, true);
+  }
+
+  unref(): void {
+    if (this.#open) this.#addon.referenceDescriptor(this.#fd, false);
+  }
+
+  /** Ends the output, although somebody may still write. */
+  cutOff(): void {
+    if (!this.#open) return;
+    this.close();
+    this.#onData?.(null);
+  }
+
+  close(): void {
+    if (!this.#open) return;
+    this.#open = false;
+    this.#addon.closeDescriptor(this.#fd);
+    this.dropWrite();
+  }
+
+  #read(): number {
+    if (!this.#open) return -1;
+    const count = this.#addon.readDescriptor(this.#fd, (scratch ??= Buffer.allocUnsafeSlow(CHUNK_BYTES)));
+    if (count < 0) this.cutOff();
+    else if (count > 0) this.#onData?.(scratch.subarray(0, count));
+    return count;
+  }
+
+  #flush(): void {
+    const unwritten = this.#takeUnwritten();
+    if (unwritten) this.write(unwritten.bytes, unwritten.done);
+  }
+
+  #takeUnwritten(): { bytes: Uint8Array; done: () => void } | undefined {
+    const unwritten = this.#unwritten;
+    this.#unwritten = undefined;
+    if (unwritten) this.#watch();
+    return unwritten;
+  }
+
+  #watch(): void {
+    if (this.#open) this.#addon.setWatched(this.#fd, this.#reading, this.#unwritten !== undefined);
+  }
+}

@@ -1,0 +1,207 @@
+import type { ChildProcess } from 'node:child_process';
+import { hasExited } from '../child';
+import {
+  toMember,
+  usageOf,
+  type Activity,
+  type Helpers,
+  type Member,
+  type RootExit,
+  type Usage,
+} from '../../../support/facts';
+import { exists } from '../../../addon/liveness';
+import { optionalAddon } from '../../../addon/load';
+import { Timer, now } from '../../../support/timer';
+import type { Outcome } from '../../backend';
+import type { Ask } from '../ending';
+import type { Tracker } from '../tracker';
+import { Lineage, type Kind } from './lineage';
+import { snapshot } from './table';
+
+const LONGEST_POLL_MS = 50;
+const LONGEST_TABLE_PAUSE_MS = 1000;
+/** After KILL, how long to wait for a tree that cannot be seen and is in doubt anyway. */
+const BLIND_WAIT_MS = 250;
+/** CONT would undo these, or add nothing. */
+const WITHOUT_CONT = new Set(['SIGKILL', 'SIGCONT', 'SIGSTOP', 'SIGTSTP', 'SIGTTIN', 'SIGTTOU']);
+
+/** A tree held together by process groups and snapshots of the process table. */
+export class GroupTracker implements Tracker {
+  readonly #child: ChildProcess;
+  readonly #pid: number;
+  readonly #changed: () => void;
+  readonly #lineage: Lineage;
+  readonly #exitWasAhead: boolean;
+  /** A snapshot from before this time has nothing new to say. */
+  #seenUntil = now();
+  /** Why the last look failed, if it did. */
+  #blind: string | undefined;
+  #killedAt: number | undefined;
+  #outcome: Outcome | undefined;
+  #referenced = true;
+  #poll: Timer | undefined;
+  #usage = usageOf([]);
+  readonly #kind: Kind;
+  /** The addon's, if there is one. */
+  readonly #meter: number | undefined;
+  #trace = 0;
+  /** Who has had the stop request on their own, by pid and start time; `'all'` after one to the whole tree. */
+  #asked: Set<string> | 'all' = new Set();
+
+  constructor(child: ChildProcess, pid: number, kind: Kind, stdio: Int32Array, changed: () => void) {
+    this.#child = child;
+    this.#pid = pid;
+    this.#changed = changed;
+    this.#kind = kind;
+    this.#meter = optionalAddon()?.openMeter(stdio);
+    this.#lineage = new Lineage(child, pid, kind);
+    this.#exitWasAhead = !hasExited(child);
+  }
+
+  ask(signal: NodeJS.Signals, whom: Ask): void {
+    const asked = this.#asked;
+    if (asked === 'all') return;
+    const signals: NodeJS.Signals[] = WITHOUT_CONT.has(signal) ? [signal] : [signal, 'SIGCONT'];
+    // Members that cannot be listed have no order.
+    if (whom === 'ask-all' || !this.#look()) {
+      this.#asked = 'all';
+      return this.#send(signals);
+    }
+    const { live } = this.#lineage;
+    const running = new Set(live.map(({ pid }) => pid));
+    for (const row of live) {
+      const key = `${row.pid} ${row.startTime}`;
+      if (asked.has(key) || (whom === 'ask-orphans' && running.has(row.ppid))) continue;
+      asked.add(key);
+      for (const name of signals) this.#lineage.signalOne(row, name);
+    }
+  }
+
+  kill(_askedAs: NodeJS.Signals, byClock: boolean): void {
+    this.#killedAt = now();
+    this.#send(['SIGKILL'], byClock);
+  }
+
+  signal(name: NodeJS.Signals): boolean {
+    return this.#lineage.signal(name, { justRead: this.#look() });
+  }
+
+  rootExited(exit: RootExit): { exit: RootExit; othersRemain: boolean } {
+    if (this.#exitWasAhead) this.#lineage.rootReaped();
+    this.#seenUntil = now();
+    const othersRemain = this.#lineage.probe();
+    if (othersRemain) {
+      // Members that are known by their start time vouch for the group, however long the event loop then stalls.
+      if (!this.#poll) this.#look(true);
+      this.#startPolling();
+    }
+    return { exit, othersRemain };
+  }
+
+  outcome(): Outcome | undefined {
+    if (this.#outcome || this.#lineage.probe()) return this.#outcome;
+    const because = this.#lineage.doubt;
+    return (this.#outcome =
+      because === undefined ? { outcome: 'gone' } : { outcome: 'unconfirmed', because });
+  }
+
+  activity(): [Activity, Helpers] {
+    if (!this.#look(true)) return ['unseen', 'unseen'];
+    const { live } = this.#lineage;
+    const addon = optionalAddon();
+    if (addon && this.#meter !== undefined) {
+      const session = this.#kind === 'shared' ? (addon.processInfo(process.pid)?.sid ?? 0) : this.#pid;
+      const oldestFirst = live
+        .sort((a, b) => a.startTime - b.startTime || a.pid - b.pid)
+        .map(({ pid }) => pid);
+      return addon.readMeter(this.#meter, new Int32Array(oldestFirst), session);
+    }
+    const before = this.#trace;
+    this.#trace = live.reduce((sum, { pid, cpuMs }) => sum + pid + cpuMs, 0);
+    // One that waits for a processor or a disk is not done. `ps` counts time in seconds, so it cannot show idleness.
+    const busy = this.#trace !== before || live.some(({ state }) => state === 'R' || state === 'D');
+    return [busy ? 'busy' : 'unseen', 'unseen'];
+  }
+
+  isAlive(): boolean {
+    if (this.#look()) return this.#lineage.live.length > 0 || this.#lineage.hasUnseenGroup;
+    return !hasExited(this.#child) || this.#lineage.probe();
+  }
+
+  members(): Member[] {
+    this.#look();
+    return this.#lineage.live.map(toMember);
+  }
+
+  usage(): Usage {
+    return this.#usage;
+  }
+
+  setReferenced(referenced: boolean): void {
+    this.#referenced = referenced;
+    this.#poll?.setReferenced(referenced);
+  }
+
+  close(): void {
+    this.#poll?.cancel();
+    if (this.#meter !== undefined) optionalAddon()?.closeMeter(this.#meter);
+  }
+
+  /** The table comes first: a signal can orphan a descendant, and so wipe out the proof that it is ours. */
+  #send(signals: readonly NodeJS.Signals[], acrossTicks = false): void {
+    const justRead = this.#look(acrossTicks);
+    if (!hasExited(this.#child)) this.#lineage.doubt ??= this.#blind;
+    for (const name of signals) this.#lineage.signal(name, { justRead });
+    this.#seenUntil = now();
+    this.#startPolling();
+  }
+
+  /** Asking the kernel about a group is cheap. A table is not, so it is read ever more rarely. */
+  #startPolling(): void {
+    const since = now();
+    let tableDue = since;
+    const wait = (pause: number): void => {
+      this.#poll?.cancel();
+      this.#poll = new Timer(pause, () => {
+        wait(Math.min(pause * 2, LONGEST_POLL_MS));
+        if (this.#lineage.probe() && hasExited(this.#child) && now() >= tableDue) {
+          this.#inspect();
+          tableDue = now() + Math.min((now() - since) / 4, LONGEST_TABLE_PAUSE_MS);
+        }
+        this.#changed();
+      }).setReferenced(this.#referenced);
+    };
+    wait(1);
+  }
+
+  #inspect(): void {
+    const justRead = this.#look(true);
+    if (this.#killedAt === undefined) return;
+    this.#lineage.signal('SIGKILL', { justRead });
+    const { doubt, groups } = this.#lineage;
+    if (!justRead && doubt !== undefined && now() - this.#killedAt > BLIND_WAIT_MS) {
+      this.#outcome = {
+        outcome: 'unconfirmed',
+        because: `${doubt}; groups still there: ${groups.join(', ')}`,
+      };
+    }
+  }
+
+  /** Brings the lineage up to date. False if that could not be done. */
+  #look(acrossTicks = false): boolean {
+    const { table, startedAt } = snapshot(this.#seenUntil, { acrossTicks });
+    this.#seenUntil = startedAt;
+    if (typeof table === 'string') this.#blind = table;
+    else if (!hasExited(this.#child) && !table.byPid.has(this.#pid) && exists(this.#pid)) {
+      this.#blind = 'the process table does not list the root';
+    } else {
+      this.#blind = undefined;
+      this.#lineage.update(table, startedAt);
+      const now = usageOf(this.#lineage.live);
+      const cpuMs = Math.max(now.cpuMs, this.#usage.cpuMs);
+      const peakResidentBytes = Math.max(now.peakResidentBytes, this.#usage.peakResidentBytes);
+      this.#usage = { ...now, cpuMs, peakResidentBytes };
+    }
+    return this.#blind === undefined;
+  }
+}

@@ -1,0 +1,96 @@
+// The one way to run a command and take its output: for execInJob, hooks, ACP terminals and every other front.
+import type { Readable } from 'node:stream';
+import type { Command } from '../../backends/command';
+import { AFTER_RELEASE } from '../../backends/pipes';
+import type { JobPlan } from '../../job/options';
+import type { Run } from '../../job/run';
+import { start } from '../../job/start';
+import type { JobReport, KeptReport } from '../../job/types';
+import type { Collector } from '../../output/collector';
+import { Output } from '../../output/output';
+import { watchIdle } from './idle';
+import { OwnPipes, canOwnPipes } from './own-pipes';
+import type { Feed, Wiring } from './wiring';
+
+export interface CollectOptions {
+  /** What keeps each output. Without one it can still be watched. With `mergeStderr` or a pty, all is stdout. */
+  stdout?: Collector;
+  stderr?: Collector;
+  /** Of the text, for messages and `waitFor`. Default `'utf8'`. */
+  encoding?: BufferEncoding;
+  /** Written to stdin, which then ends. */
+  input?: string | Uint8Array | Readable | undefined;
+  /** Stops a job that has neither printed nor read anything for this long. */
+  idleTimeoutMs?: number;
+  /** How long a process outside the job may hold the pipes after its end. Default 1 s. */
+  closeMs?: number;
+}
+
+export interface Collected {
+  report: JobReport | KeptReport;
+  /** False if a process that was kept or released, or one that escaped, still holds them. */
+  pipesClosed: boolean;
+  /** The input broke off, or memory ran out. The job was stopped for it. */
+  error: Error | undefined;
+}
+
+export interface Collection {
+  readonly run: Run;
+  readonly stdout: Output;
+  readonly stderr: Output;
+  /** Once the job has ended, or is kept, and all of its output so far has arrived. Never rejects. */
+  readonly done: Promise<Collected>;
+}
+
+export function collect(command: Command, plan: JobPlan, options: CollectOptions): Collection {
+  const { encoding = 'utf8', idleTimeoutMs = 0 } = options;
+  const stdout = new Output(encoding, options.stdout);
+  const stderr = new Output(encoding, options.stderr);
+  const input = typeof options.input === 'string' ? Buffer.from(options.input) : options.input;
+  let error: Error | undefined;
+  let idle: ReturnType<typeof watchIdle> | undefined;
+  let wiring!: Wiring;
+
+  const run = start(command, plan, (started) => {
+    const fail = (cause: Error): void => {
+      if (!error) started.stop('terminate');
+      error ??= cause;
+    };
+    const see: Feed['see'] = (output, chunk) => {
+      idle?.reset();
+      output.see(chunk);
+      if (output.failure) fail(output.failure);
+    };
+    // A mechanism that cannot give two descriptors one pipe has made two.
+    const feed = {
+      input,
+      stdout,
+      stderr: command.mergeStderr ? stdout : stderr,
+      see,
+      fail,
+      wrote: () => idle?.reset(),
+    };
+    wiring = canOwnPipes(started.launch, input)
+      ? new OwnPipes(started, feed)
+      : new (require('./streams') as typeof import('./streams')).Streams(started, feed);
+  });
+
+  if (idleTimeoutMs > 0) {
+    idle = watchIdle(wiring, idleTimeoutMs, () => run.stop('limit', 'idleTimeoutMs'));
+    run.stopIdleClock = idle.cancel;
+    // What outlives the root may finish its work in silence.
+    void (plan.leftovers === 'wait' ? run.ended : run.exited).then(idle.cancel);
+  }
+
+  async function finish(): Promise<Collected> {
+    const report = await run.answer();
+    wiring.endInput();
+    const how = report.cleanup === 'released' ? AFTER_RELEASE : { waitMs: options.closeMs };
+    if (report.cleanup === 'kept') void run.ended.then(() => wiring.drain(how));
+    const pipesClosed = report.cleanup !== 'kept' && (await wiring.drain(how));
+    stdout.stopCollecting();
+    stderr.stopCollecting();
+    return { report, pipesClosed, error };
+  }
+  return { run, stdout, stderr, done: finish() };
+}

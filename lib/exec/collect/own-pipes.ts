@@ -1,0 +1,96 @@
+// The plain case: the addon reads and writes the pipes, and there is no stream unless somebody touches `job.child`.
+import type { Readable, Writable } from 'node:stream';
+import type { Launch } from '../../backends/backend';
+import { Descriptor } from '../../backends/descriptor';
+import { PIPE_CLOSE_MS, type DrainOptions } from '../../backends/pipes';
+import { facadeCode, type PipeReader, type Run } from '../../job/run';
+import type { Output, OutputName } from '../../output/output';
+import { settlesWithin } from '../../support/timer';
+import { writeInPieces, type Feed, type Wiring } from './wiring';
+
+/** Whether all that there is are the addon's descriptors for stdin, stdout and stderr, and bytes to write. */
+export function canOwnPipes({ pipes, root, pty, carrier }: Launch, input: Feed['input']): boolean {
+  if (pty || carrier || (input && !ArrayBuffer.isView(input))) return false;
+  return pipes?.every((end, slot) => end === null || (slot < 3 && typeof end === 'number')) ?? !root;
+}
+
+export class OwnPipes implements Wiring, PipeReader {
+  readonly outputs: [OutputName, Output][] = [];
+  readonly #feed: Feed;
+  readonly #stdin: Descriptor | undefined;
+  /** By the root's descriptor. */
+  readonly #readers = new Map<number, Descriptor>();
+  readonly #mirrors: Readable[] = [];
+  #onClosed: (() => void) | undefined;
+
+  constructor(run: Run, feed: Feed) {
+    this.#feed = feed;
+    run.reader = this;
+    const [stdin, ...ends] = (run.launch.pipes ?? []) as (number | null)[];
+    for (const [index, name] of (['stdout', 'stderr'] as const).entries()) {
+      const fd = ends[index];
+      if (typeof fd !== 'number') continue;
+      this.outputs.push([name, feed[name]]);
+      const reader = new Descriptor(fd, (chunk) => {
+        feed.see(feed[name], chunk);
+        if (chunk !== null || !this.#closed) return;
+        run.outputClosed();
+        this.#onClosed?.();
+      });
+      this.#readers.set(index + 1, reader);
+    }
+    if (this.#closed) run.outputClosed();
+    if (typeof stdin !== 'number') return;
+    const writer = (this.#stdin = new Descriptor(stdin));
+    writeInPieces(writer, (feed.input as Uint8Array | undefined) ?? new Uint8Array(0), feed.wrote, () =>
+      writer.close(),
+    );
+  }
+
+  get feeding(): boolean {
+    return this.#stdin?.open === true;
+  }
+
+  get #closed(): boolean {
+    for (const reader of this.#readers.values()) if (reader.open) return false;
+    return true;
+  }
+
+  standIn(slot: number): Readable | Writable {
+    const { emptyPipe, mirrorOf } = facadeCode();
+    if (slot === 0) return emptyPipe().end();
+    const mirror = mirrorOf(slot === 1 ? this.#feed.stdout : this.#feed.stderr, this.#readers.get(slot)!);
+    this.#mirrors.push(mirror);
+    return mirror;
+  }
+
+  isHeldUp(): boolean {
+    return this.#mirrors.some((mirror) => mirror.readableLength > 0 && !facadeCode().isUnread(mirror));
+  }
+
+  takePending(): void {
+    for (const reader of this.#readers.values()) reader.takePending();
+  }
+
+  setReferenced(referenced: boolean): void {
+    for (const end of [this.#stdin, ...this.#readers.values()]) end?.[referenced ? 'ref' : 'unref']();
+  }
+
+  endInput(): void {
+    this.#stdin?.close();
+  }
+
+  drain(options: DrainOptions): boolean | Promise<boolean> {
+    this.takePending();
+    return this.#closed || this.#awaitOutsider(options);
+  }
+
+  async #awaitOutsider({ waitMs = PIPE_CLOSE_MS, keepOpen }: DrainOptions): Promise<boolean> {
+    await settlesWithin(new Promise<void>((resolve) => (this.#onClosed = resolve)), waitMs);
+    this.takePending();
+    if (this.#closed) return true;
+    if (keepOpen) this.setReferenced(false);
+    else for (const reader of this.#readers.values()) reader.cutOff();
+    return false;
+  }
+}

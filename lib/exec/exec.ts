@@ -1,0 +1,78 @@
+import { readCall, toPlan } from '../job/options';
+import { Collector } from '../output/collector';
+import type { OutputName } from '../output/output';
+import { collect } from './collect';
+import { execError } from './failure';
+import { EXEC_OPTIONS, toExecCommand, toSettings } from './options';
+import type { ExecOptions, ExecOutput, ExecResult, Execution } from './types';
+
+/** These are forms for the result. Messages and `waitFor` still want the text. */
+const NOT_TEXT = /^(buffer|hex|base64)/i;
+const NAMES = ['stdout', 'stderr'] as const;
+
+type Collectors = Record<OutputName, Collector>;
+type Kept = ExecOutput<string | Buffer>;
+
+/** `args` may be left out, which puts the options second. */
+export function execInJob(
+  file: string,
+  second?: readonly string[] | ExecOptions,
+  third?: ExecOptions,
+): Execution<string | Buffer> {
+  const [args, options] = readCall(second, third, EXEC_OPTIONS);
+  const settings = toSettings(options);
+  const { input, encoding, maxBuffer, keep, idleTimeoutMs } = settings;
+  const collector = (): Collector => new Collector(maxBuffer, keep, encoding);
+  // Dropped at the end, since whoever holds on to the job must not hold the output twice.
+  let collectors: Collectors | undefined = { stdout: collector(), stderr: collector() };
+  const collection = collect(toExecCommand(file, args, options, settings), toPlan(options), {
+    ...collectors,
+    ...{ input, idleTimeoutMs },
+    encoding: NOT_TEXT.test(encoding) ? 'utf8' : (encoding as BufferEncoding),
+  });
+
+  let overflowed: OutputName | undefined;
+  for (const name of settings.stopsOnOverflow ? NAMES : []) {
+    collection[name].watchers.add(() => {
+      if (overflowed || !collectors?.[name].truncated) return;
+      overflowed = name;
+      collection.run.stop('limit', 'maxBuffer');
+    });
+  }
+
+  let final: Kept = { stdout: '', stderr: '', droppedBytes: 0 };
+  async function conclude(): Promise<ExecResult<string | Buffer>> {
+    let { report, error } = await collection.done;
+    try {
+      final = read(collectors!, encoding === 'buffer', true);
+    } catch (cause) {
+      error ??= cause as Error;
+    }
+    collectors = undefined;
+    // A command can exit before the host has read enough to stop it. Its result must not depend on that race.
+    if (overflowed && report.reason === 'exit')
+      report = { ...report, reason: 'limit', exceeded: 'maxBuffer' };
+    const failed =
+      report.reason !== 'exit' || report.exitCode !== 0 || report.cleanup === 'unconfirmed' || !!error;
+    const result = { ...report, ...(error && { error }), ...final, failed };
+    if (!failed || !settings.reject) return result;
+    throw execError(result, { file, args, collection, settings, signal: options.signal, overflowed, error });
+  }
+  const output = (): Kept => (collectors ? read(collectors, encoding === 'buffer', false) : { ...final });
+  return Object.assign(conclude(), { job: collection.run.job, output });
+}
+
+function read(collectors: Collectors, asBytes: boolean, ended: boolean): Kept {
+  const output: Kept = { stdout: '', stderr: '', droppedBytes: 0 };
+  for (const name of NAMES) {
+    const collector = collectors[name];
+    const { text, gapAt } = asBytes
+      ? { text: collector.bytes(), gapAt: collector.gapAt }
+      : collector.decode({ ended });
+    output[name] = text;
+    if (!collector.truncated) continue;
+    output.droppedBytes += collector.droppedBytes;
+    output.gaps = { ...output.gaps, [name]: { index: gapAt, bytes: collector.droppedBytes } };
+  }
+  return output;
+}

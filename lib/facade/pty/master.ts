@@ -1,0 +1,112 @@
+import { requireAddon } from '../../addon/load';
+import type { PtySize } from '../../backends/command';
+import { Descriptor } from '../../backends/descriptor';
+import { Timer } from '../../support/timer';
+import { numberOfSignal } from '../../support/validate';
+import { PtyStream } from './stream';
+
+const FIRST_PAUSE_MS = 2;
+const LONGEST_PAUSE_MS = 250;
+/** Of a line that the terminal gathers, with room to spare. It throws the rest of a longer one away. */
+const LONGEST_LINE = process.platform === 'linux' ? 4000 : 1000;
+const LINE_FEED = 0x0a;
+const CARRIAGE_RETURN = 0x0d;
+
+/** A POSIX pty. Its slave stays open until the job has ended, since a member can still open /dev/tty. */
+export class MasterStream extends PtyStream {
+  readonly #addon = requireAddon('pty');
+  readonly #master: Descriptor;
+  readonly #ends: { master: number; slave: number; hangUp(): void };
+  #lineBytes = 0;
+  #endOfFile: Timer | undefined;
+  #takesInput = true;
+  #outputEnded = false;
+
+  constructor(size: PtySize, ends: { master: number; slave: number; hangUp(): void }) {
+    super(size);
+    this.#ends = ends;
+    this.#master = new Descriptor(ends.master, (chunk) => {
+      this.#outputEnded = chunk === null;
+      if (chunk === null) this.jobEnded();
+      if (!this.push(chunk && Buffer.from(chunk))) this.#master.setReading(false);
+    });
+  }
+
+  override jobEnded(): void {
+    if (!this.#takesInput) return;
+    this.#takesInput = false;
+    this.#addon.closeDescriptor(this.#ends.slave);
+    this.#endOfFile?.cancel();
+    this.#master.dropWrite();
+  }
+
+  ref(): void {
+    this.#master.ref();
+  }
+
+  unref(): void {
+    this.#master.unref();
+  }
+
+  override foregroundPid(): number | undefined {
+    const group = this.#master.open ? this.#addon.foregroundOfPty(this.#ends.master) : 0;
+    return group > 0 ? group : undefined;
+  }
+
+  override interrupt(signal: NodeJS.Signals): void {
+    if (this.#master.open) this.#addon.signalForeground(this.#ends.master, numberOfSignal(signal));
+  }
+
+  override _read(): void {
+    this.#master.setReading(true);
+  }
+
+  override _write(bytes: Buffer, _encoding: string, done: () => void): void {
+    if (this.#takesInput && this.#master.open) this.#master.write(this.#inShortLines(bytes), done);
+    else done();
+  }
+
+  override _final(done: () => void): void {
+    this.#typeEndOfFile(FIRST_PAUSE_MS);
+    done();
+  }
+
+  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    // The master first: on macOS the slave's last close waits for a master that is open.
+    this.#master.close();
+    this.jobEnded();
+    // On macOS the output ends with the root, and others may still linger.
+    if (!this.#outputEnded) this.#ends.hangUp();
+    done(error);
+  }
+
+  protected applySize({ columns, rows }: PtySize): void {
+    if (this.#master.open) this.#addon.resizePty(this.#ends.master, columns, rows);
+  }
+
+  /** In the middle of a line the end-of-file character hands on what has been typed, and adds nothing to it. */
+  #inShortLines(bytes: Buffer): Buffer {
+    const key = this.#addon.lineEndingKey(this.#ends.slave);
+    if (key < 0) this.#lineBytes = 0;
+    const parts: Buffer[] = [];
+    let from = 0;
+    for (let at = 0; key >= 0 && at < bytes.length; at++) {
+      const byte = bytes[at];
+      if (byte === LINE_FEED || byte === CARRIAGE_RETURN || byte === key) this.#lineBytes = 0;
+      else if (++this.#lineBytes > LONGEST_LINE) {
+        parts.push(bytes.subarray(from, at), Buffer.of(key));
+        from = at;
+        this.#lineBytes = 1;
+      }
+    }
+    return parts.length === 0 ? bytes : Buffer.concat([...parts, bytes.subarray(from)]);
+  }
+
+  /** A terminal's end of file is a key, which one read uses up and a change of modes can spoil. A pipe's lasts. */
+  #typeEndOfFile(pauseMs: number): void {
+    if (!this.#takesInput || !this.#master.open) return;
+    this.#addon.offerEndOfFile(this.#ends.master, this.#ends.slave);
+    const next = Math.min(2 * pauseMs, LONGEST_PAUSE_MS);
+    this.#endOfFile = new Timer(pauseMs, () => this.#typeEndOfFile(next)).setReferenced(false);
+  }
+}

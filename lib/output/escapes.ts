@@ -1,0 +1,42 @@
+// Other programs' text, made safe for logs and error messages.
+
+/** Writes control characters other than newline and tab as `\xNN`. */
+export function escapeControl(text: string): string {
+  return text.replace(
+    // oxlint-disable-next-line no-control-regex
+    /[\0-\x08\x0b-\x1f\x7f-\x9f]/g,
+    (found) => `\\x${found.charCodeAt(0).toString(16).padStart(2, '0')}`,
+  );
+}
+
+/** The end of `text`, escaped, in at most `limit` bytes. The cut splits neither a character nor an escape. */
+export function escapedTail(text: string, limit: number, escape: (text: string) => string): string {
+  const whole = escape(text);
+  if (Buffer.byteLength(whole) <= limit) return whole;
+  let tail = '';
+  let room = limit;
+  for (const character of Array.from(text).reverse()) {
+    const piece = escape(character);
+    room -= Buffer.byteLength(piece);
+    if (room < 0) break;
+    tail = piece + tail;
+  }
+  return tail;
+}
+
+/** As `escapeControl`, for text that must stay on its line, such as a process's name. */
+export function escapeLine(text: string): string {
+  return escapeControl(text).replaceAll('\n', '\\x0a');
+}
+
+/* oxlint-disable no-control-regex */
+/** A title, a link or the like. It stays within its line, so one that is never closed hides nothing. */
+export const CONTROL_STRING = /\x1b[\]P_^X][^\x07\x1b\r\n]*(?:\x07|\x1b\\)/g;
+/** Colours, cursor moves, character sets and the bell. None ends in a brace, which may open JSON. */
+const CONTROL = /\x1b\[[0-?]*[ -/]*[@-z~]|\x1b[ -/]*[0-z~]|[\x07\x0e\x0f]+/g;
+/* oxlint-enable no-control-regex */
+
+/** Removes a terminal's escape sequences, in linear time. Valid JSON has none, and comes back as it was. */
+export function withoutEscapes(text: string): string {
+  return text.replace(CONTROL_STRING, '').replace(CONTROL, '');
+}
