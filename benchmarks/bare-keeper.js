@@ -15,7 +15,7 @@ function bareKeeper() {
 function runBare(program) {
   const { addon } = loadBinaries();
   const link = addon.openLink();
-  const pairs = [0, 1, 2].map(() => addon.openPair(false));
+  const pairs = [0, 1, 2].map(() => addon.openPair(false, 0));
   addon.spawnKeeper(
     link,
     program,
@@ -38,4 +38,7 @@ function runBare(program) {
   return Promise.all([reaped, ...closed]);
 }
 
-module.exports = { bareKeeper, runBare };
+/** The same with no keeper: `posix_spawn` of the program itself, which contains nothing. */
+const runAlone = () => runBare('/bin/true');
+
+module.exports = { bareKeeper, runAlone, runBare };

@@ -59,5 +59,7 @@ const atLeast = (what, measured, limit, unit) => ({
   met: measured >= limit,
   bound: 'at least',
 });
+/** A figure to compare the others with, which is no target. */
+const floorOf = (what, measured) => ({ what, measured, unit: '×' });
 
-module.exports = { atLeast, atMost, interleave, progress, summarize, timed };
+module.exports = { atLeast, atMost, floorOf, interleave, progress, summarize, timed };

@@ -37,14 +37,14 @@ function formatTargets(targets) {
     what,
     amount(measured, unit),
     bare === undefined ? '' : amount(bare, unit),
-    `${bound} ${amount(limit, unit)}`,
-    met ? 'met' : '**missed**',
+    bound ? `${bound} ${amount(limit, unit)}` : '',
+    bound ? (met ? 'met' : '**missed**') : '',
   ]);
-  return `### Targets\n\n${markdownTable(['measure', 'p50', 'bare', 'target', 'result'], body)}`;
+  return markdownTable(['measure', 'p50', 'bare', 'target', 'result'], body);
 }
 
 function formatReport({ machine, tables, targets }) {
-  return [machine, formatTargets(targets), ...tables.map(formatTable)].join('\n\n');
+  return [machine, '### Targets', formatTargets(targets), ...tables.map(formatTable)].join('\n\n');
 }
 
-module.exports = { formatReport };
+module.exports = { formatReport, formatTargets };

@@ -6,7 +6,7 @@ const { parseArgs } = require('node:util');
 const { loadBinaries } = require('../dist/addon/load');
 const { drawChart } = require('./chart');
 const { progress } = require('./measure');
-const { formatReport } = require('./report');
+const { formatReport, formatTargets } = require('./report');
 
 const ROOT = path.join(__dirname, '..');
 const SUITES = Object.assign(
@@ -32,15 +32,20 @@ function describeMachine() {
   return `${cpus.length} × ${cpus[0].model}, Linux ${os.release().split('-')[0]}, Node ${process.versions.node}, \`${keeper}\`.`;
 }
 
+/** The manual gets the targets. The full tables stay here, outside the package. */
 function writeDocs(results) {
   const page = path.join(ROOT, 'docs', 'benchmarks.md');
   const between = /(?<=<!-- results -->\n)[^]*(?=<!-- end of results -->)/;
+  const table = `\n${results.machine}\n\n${formatTargets(results.targets)}\n\n`;
   fs.writeFileSync(
     page,
-    fs.readFileSync(page, 'utf8').replace(between, () => `\n${formatReport(results)}\n\n`),
+    fs.readFileSync(page, 'utf8').replace(between, () => table),
   );
   const kills = results.tables.filter(({ title }) => title.startsWith('kill() to gone'));
-  fs.writeFileSync(path.join(ROOT, 'docs', 'kill.svg'), drawChart(kills));
+  fs.writeFileSync(path.join(__dirname, 'kill.svg'), drawChart(kills));
+  const heading =
+    '# Results\n\nWritten by `npm run bench -- --docs`. [The method](../docs/benchmarks.md).\n\n![kill()](kill.svg)';
+  fs.writeFileSync(path.join(__dirname, 'RESULTS.md'), `${heading}\n\n${formatReport(results)}\n`);
 }
 
 async function main() {

@@ -1,5 +1,6 @@
 // Joins the modules of lib/ into a few files, dist/parts/NAME.js, since loading a file costs more than most modules.
 // Each module lies in one part, so every entry shares its state. A part is one scope, and runs when it is loaded.
+// esbuild's own splitting makes only ES modules, and a file for each set of entries that share code.
 // Where tsc wrote a module, a stub remains for the tests. The stubs are not published.
 const fs = require('node:fs');
 const path = require('node:path');
@@ -26,14 +27,33 @@ const PARTS = [
   ['intercept', /^child-process\/intercept$/],
   ['sync-thread', /^child-process\/sync\/thread$/],
   ['framing', /^exec\/bash$/],
+  [
+    'facade',
+    /^facade\/|^node-internals\/|^backends\/(uncontained|hosted\/child|terminal\/(modes|restore))$|^exec\/collect\/streams$/,
+  ],
+  ['local-path', /^exec\/local-path$/],
   ['core', /^(exec|job|facade|backends|output|addon|node-internals|support)\//],
 ];
 /**
- * These lie in `core`, since the package's folder may be gone when a job needs them, but run only then: they load
- * Node's streams, which is most of what `child_process` costs a new process.
+ * Any job may come to need this part, when the package's folder may be gone or hold another release. So `core` reads its
+ * text at once, which costs far less than loading it, and every other part asks `core` for it.
  */
-const ON_DEMAND =
-  /^facade\/|^node-internals\/|^backends\/(uncontained$|hosted\/|terminal\/)|^exec\/(collect\/streams|local-path)$/;
+const HELD = 'facade';
+const HOLDING = `
+const heldText = () => {
+  try {
+    return require("node:fs").readFileSync(__filename.replace(/core\\.js$/, "${HELD}.js"), "utf8");
+  } catch {}
+};
+const textAtFirst = typeof __filename === "string" && /parts.core\\.js$/.test(__filename) ? heldText() : undefined;
+let held;
+function heldPart() {
+  if (held) return held;
+  if (textAtFirst === undefined || heldText() === textAtFirst) return (held = require("./${HELD}.js"));
+  const part = {};
+  new Function("module", "require", textAtFirst)(part, (id) => (id === "./core.js" ? module.exports : require(id)));
+  return (held = part.exports);
+}`;
 /** Importing the package needs this module and no other, so it lies in the entry. */
 const IN_INDEX = 'exec/error';
 /** What is run by its path, beside the package's entries. */
@@ -48,8 +68,6 @@ const sourceOf = (id) => path.join(LIB, `${id}.ts`);
 const fileOf = (id) => path.join(DIST, `${id}.js`);
 const partOf = (id) => PARTS.find(([, pattern]) => pattern.test(id))?.[0] ?? id.split('/')[0];
 
-const isOnDemand = (id) => partOf(id) === 'core' && ON_DEMAND.test(id);
-
 function idOf(file) {
   const top = file.startsWith(LIB + path.sep) ? LIB : DIST;
   const id = path.relative(top, file).replaceAll(path.sep, '/');
@@ -63,12 +81,12 @@ function resolveId(folder, request) {
 
 /** The expression that gives the exports of `id` in the file `fromId`. */
 function exportsOf(id, fromId) {
-  const steps = path.posix.relative(
-    path.posix.dirname(fromId),
-    id === IN_INDEX ? 'index' : `parts/${partOf(id)}`,
-  );
+  const isHeld = id !== IN_INDEX && partOf(id) === HELD;
+  if (isHeld && fromId === 'parts/core') return `heldPart()[${JSON.stringify(id)}]()`;
+  const file = id === IN_INDEX ? 'index' : `parts/${isHeld ? 'core' : partOf(id)}`;
+  const steps = path.posix.relative(path.posix.dirname(fromId), file);
   const load = `require(${JSON.stringify(`${steps.startsWith('.') ? '' : './'}${steps}.js`)})`;
-  return id === IN_INDEX ? load : `${load}[${JSON.stringify(id)}]()`;
+  return id === IN_INDEX ? load : `${load}${isHeld ? '.heldPart()' : ''}[${JSON.stringify(id)}]()`;
 }
 
 /** By module, the names that it exports. */
@@ -100,12 +118,13 @@ async function join(outputId, holds, names, options) {
     setup({ onResolve, onLoad }) {
       onResolve({ filter: /^\./ }, ({ path: request, resolveDir, namespace, kind }) => {
         if (kind === 'entry-point') return undefined;
-        if (namespace.startsWith('part') || request.endsWith('.json'))
-          return { path: request, external: true };
+        if (namespace.startsWith('part')) return { path: request, external: true };
+        if (request.endsWith('/package.json'))
+          return { path: `${'../'.repeat(outputId.split('/').length)}package.json`, external: true };
         const id = resolveId(resolveDir, request);
         if (id === DEPUTY_TEXT) return { path: id, namespace: 'text' };
         if (!holds(id)) return { path: id, namespace: kind === 'require-call' ? 'part-later' : 'part' };
-        if (kind !== 'require-call' || id === IN_INDEX || isOnDemand(id)) return undefined;
+        if (kind !== 'require-call' || id === IN_INDEX) return undefined;
         return {
           errors: [{ text: `${id} is loaded with this part anyway: import it, or move it to another` }],
         };
@@ -135,17 +154,24 @@ async function join(outputId, holds, names, options) {
 
 function joinPart(part, ids, names) {
   const each = (id, index, how) => names.get(id).map((name) => how(name, `m${index}_${name}`));
-  const imports = ids.map((id, index) =>
-    isOnDemand(id) ? '' : `import { ${each(id, index, (a, b) => `${a} as ${b}`)} } from './${id}';`,
+  const imports = ids.map(
+    (id, index) => `import { ${each(id, index, (a, b) => `${a} as ${b}`)} } from './${id}';`,
   );
-  const exported = (id, index) =>
-    isOnDemand(id) ? `require('./${id}')` : `({ ${each(id, index, (a, b) => `${a}: ${b}`)} })`;
-  const table = ids.map((id, index) => `'${id}': () => ${exported(id, index)}`);
+  const table = ids.map((id, index) => `'${id}': () => ({ ${each(id, index, (a, b) => `${a}: ${b}`)} })`);
+  if (part === 'core') table.push('heldPart');
   const stdin = { contents: `${imports.join('\n')}\nmodule.exports = { ${table} };`, resolveDir: LIB };
   // Names stay, for stack traces.
-  const options = { stdin, minifyWhitespace: true, lineLimit: 200, banner: { js: '"use strict";' } };
+  const options = {
+    stdin,
+    minifyWhitespace: true,
+    lineLimit: 200,
+    banner: { js: `"use strict";${part === 'core' ? HOLDING : ''}` },
+  };
   return join(`parts/${part}`, (id) => ids.includes(id), names, options);
 }
+
+/** esbuild's helper for exports would also take what a program has put on `Object.prototype`. */
+const withOwnKeys = (code) => code.replace('for(var name in all)', 'for(var name of Object.keys(all))');
 
 async function main() {
   const files = fs.readdirSync(DIST, { recursive: true }).map((name) => path.join(DIST, name));
@@ -167,7 +193,7 @@ async function main() {
   ]);
   for (const file of files) if (/\.js(\.map)?$/.test(file)) fs.rmSync(file);
   fs.mkdirSync(path.join(DIST, 'parts'));
-  for (const output of outputs.flat()) fs.writeFileSync(output.path, output.contents);
+  for (const output of outputs.flat()) fs.writeFileSync(output.path, withOwnKeys(output.text));
   for (const id of inParts) fs.writeFileSync(fileOf(id), `module.exports = ${exportsOf(id, id)};\n`);
   fs.writeFileSync(path.join(DIST, '.npmignore'), inParts.map((id) => `/${id}.js\n`).join(''));
 }

@@ -5,17 +5,26 @@ const { OURS } = require('../tools');
 const MIB = 2 ** 20;
 
 /** Runs in a host of its own, since what a fork costs depends on all that the host has ever allocated. */
-async function raceInHost({ file, args, length, rounds }) {
+async function raceInHost({ file, args, length, rounds, atOnce = 1, holdOnly }) {
   const execFile = require('node:util').promisify(require('node:child_process').execFile);
   const { execInJob } = require('spawn-in-job');
   const { interleave, timed } = require('./benchmarks/measure');
-  const sample = (run) => () =>
+  const start = (run) => run(file, args, { maxBuffer: 2 ** 26 });
+  const held = (run) => async () => {
+    const before = performance.now();
+    const running = start(run);
+    const ms = performance.now() - before;
+    await running;
+    return ms;
+  };
+  const whole = (run) => () =>
     timed(async () => {
-      const { stdout } = await run(file, args, { maxBuffer: 2 ** 26 });
+      const [{ stdout }] = await Promise.all(Array.from({ length: atOnce }, () => start(run)));
       // A search makes the engine join a string that it holds in pieces, so that neither can put that off.
       if (stdout.length !== length || stdout.startsWith('\n'))
         throw new Error(`Got ${stdout.length} characters`);
     });
+  const sample = holdOnly ? held : whole;
   return interleave('', { 'spawn-in-job': sample(execInJob), execFile: sample(execFile) }, rounds);
 }
 
@@ -31,9 +40,12 @@ async function floodInHost({ maxBuffer }) {
 async function exec({ scale }) {
   const times = {};
   const targets = [];
+  const trivial = { file: '/bin/true', args: [], length: 0 };
   const fifty = ['if=/dev/zero', 'bs=50000', 'count=1000', 'status=none'];
   for (const { label, rounds, limit, ...command } of [
-    { label: 'a trivial command', file: '/bin/true', args: [], length: 0, rounds: 2000, limit: 0.7 },
+    { label: 'a trivial command', ...trivial, rounds: 2000, limit: 0.6 },
+    { label: 'eight at once', ...trivial, atOnce: 8, rounds: 300, limit: 0.5 },
+    { label: 'the call holds the event loop', ...trivial, holdOnly: true, rounds: 2000, limit: 0.35 },
     { label: '50 MB of output', file: 'dd', args: fifty, length: 50e6, rounds: 40, limit: 1 },
   ]) {
     progress(`execInJob, ${label} 1/1`);

@@ -3,7 +3,7 @@ const { once } = require('node:events');
 const { spawnInJob } = require('spawn-in-job');
 const { inHost } = require('../../test/support/host');
 const { bareKeeper } = require('../bare-keeper');
-const { atLeast, atMost, interleave, progress, timed } = require('../measure');
+const { atLeast, atMost, floorOf, interleave, progress, timed } = require('../measure');
 const { OURS, execaUrl, peerUrl } = require('../tools');
 
 /** Runs in a host of its own, since what a fork costs depends on all that the host has ever allocated. */
@@ -29,8 +29,9 @@ async function spawnsInHost({ megabytes, rounds, kind, peers, bare }) {
   const pair = await race(contestants, rounds);
   if (sink) sink.kill();
   if (kind !== 'pipes') return { row: pair };
-  const { runBare } = require('./benchmarks/bare-keeper');
-  const least = await race({ ...contestants, 'spawn-in-job': () => runBare(bare) }, Math.ceil(rounds / 2));
+  const { runAlone, runBare } = require('./benchmarks/bare-keeper');
+  const floors = { 'spawn-in-job': () => runBare(bare), posix_spawn: runAlone };
+  const least = await race({ ...contestants, ...floors }, Math.ceil(rounds / 2));
   const [tiny, nano, execa] = await Promise.all(peers.map((url) => import(url)));
   const others = {
     'process-group': () => spawnInJob('/bin/true', { mechanism: 'process-group' }).closed,
@@ -38,7 +39,10 @@ async function spawnsInHost({ megabytes, rounds, kind, peers, bare }) {
     'nano-spawn': () => nano.default('/bin/true'),
     execa: () => execa.execa('/bin/true', { killDescendants: true }),
   };
-  return { row: { ...pair, ...(await race(others, Math.ceil(rounds / 5))) }, least };
+  return {
+    row: { ...pair, 'posix_spawn alone': least.posix_spawn, ...(await race(others, Math.ceil(rounds / 5))) },
+    least,
+  };
 }
 
 const ratio = (row) => row[OURS].p50 / row.child_process.p50;
@@ -62,6 +66,8 @@ async function spawns({ scale }) {
     });
     rows[label] = row;
     targets.push(atMost(`spawn to closed, host: ${label}`, ratio(row), limit, '×', least && ratio(least)));
+    if (label === 'small')
+      targets.push(floorOf('posix_spawn with no keeper', least.posix_spawn.p50 / least.child_process.p50));
   }
   return {
     tables: [{ title: 'Spawn to closed, /bin/true with three pipes', key: 'host', unit: 'ms', rows }],

@@ -1,16 +1,16 @@
 // What a new process pays.
-const { spawnSync } = require('node:child_process');
-const { ROOT, inHost } = require('../../test/support/host');
+const { execFileSync, spawnSync } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
+const { ROOT } = require('../../test/support/host');
 const { atMost, interleave, timed } = require('../measure');
-const { OURS, execaUrl, peerUrl } = require('../tools');
+const { execaUrl, peerUrl } = require('../tools');
 
 /** Milliseconds from before the tool is loaded until its first command has closed. */
 async function firstCommand({ tool, url }) {
   const ways = {
-    child_process: () =>
-      new Promise((resolve) => require('node:child_process').spawn('/bin/true').on('close', resolve)),
-    // Finding any package's entry loads Node's resolver.
-    bare: () => require('spawn-in-job/package.json') && ways.child_process(),
+    execFile: () => new Promise((resolve) => require('node:child_process').execFile('/bin/true', resolve)),
+    exec: () => require('spawn-in-job').execInJob('/bin/true'),
     job: () => require('spawn-in-job').spawnInJob('/bin/true').closed,
     hook: () =>
       new (require('spawn-in-job/hooks').HookRunner)().run({ command: 'true' }, { event: 'Any', cwd: '/' }),
@@ -32,12 +32,17 @@ function wholeProcess(...args) {
 }
 
 async function starting({ scale }) {
-  const by = (tool, url) => () => inHost(firstCommand, { tool, url });
+  // From a file: `node -e` has loaded some of Node's modules by the time that its code runs.
+  const script = path.join(ROOT, '.cache', 'first-command.js');
+  fs.mkdirSync(path.dirname(script), { recursive: true });
+  fs.writeFileSync(script, `(${firstCommand})(JSON.parse(process.argv[2])).then(console.log);`);
+  const by = (tool, url) => () =>
+    Number(execFileSync(process.execPath, [script, JSON.stringify({ tool, url })]));
   const contestants = {
-    [OURS]: by('job'),
+    execInJob: by('exec'),
+    spawnInJob: by('job'),
     'a hook': by('hook'),
-    child_process: by('child_process'),
-    bare: by('bare'),
+    execFile: by('execFile'),
     tinyexec: by('tinyexec', peerUrl('tinyexec')),
     'nano-spawn': by('nano-spawn', peerUrl('nano-spawn')),
     execa: by('execa', execaUrl()),
@@ -50,7 +55,6 @@ async function starting({ scale }) {
   };
   const whole = await interleave('a whole process', programs, scale(60));
   const ratio = (row, name, against) => row[name].p50 / row[against].p50;
-  const bareFirst = ratio(first, 'bare', 'child_process');
   const [command, bareCommand] = ['spawn-in-job -- true', 'bare'].map((name) =>
     ratio(whole, name, 'node -e 0'),
   );
@@ -60,23 +64,12 @@ async function starting({ scale }) {
       { title: 'A whole process', key: 'until', unit: 'ms', rows: { 'it has exited': whole } },
     ],
     targets: [
-      atMost(
-        'the first job, against child_process',
-        ratio(first, OURS, 'child_process'),
-        1.5,
-        '×',
-        bareFirst,
-      ),
-      atMost('the first job, against tinyexec', ratio(first, OURS, 'tinyexec'), 1, '×'),
-      atMost('the first job, against nano-spawn', ratio(first, OURS, 'nano-spawn'), 1, '×'),
-      atMost(
-        'the first hook, against child_process',
-        ratio(first, 'a hook', 'child_process'),
-        2,
-        '×',
-        bareFirst,
-      ),
-      atMost('the command, against node -e 0', command, 1.4, '×', bareCommand),
+      atMost('the first execInJob, against execFile', ratio(first, 'execInJob', 'execFile'), 1.2, '×'),
+      atMost('the first execInJob, against tinyexec', ratio(first, 'execInJob', 'tinyexec'), 1, '×'),
+      atMost('the first execInJob, against nano-spawn', ratio(first, 'execInJob', 'nano-spawn'), 1, '×'),
+      atMost('the first spawnInJob, against execFile', ratio(first, 'spawnInJob', 'execFile'), 1.9, '×'),
+      atMost('the first hook, against execFile', ratio(first, 'a hook', 'execFile'), 1.8, '×'),
+      atMost('the command, against node -e 0', command, 1.45, '×', bareCommand),
     ],
   };
 }

@@ -41,10 +41,7 @@ export interface ExecOutput<Output extends string | Buffer = string> {
   gaps?: { stdout?: Gap; stderr?: Gap };
 }
 
-export interface ExecResult<Output extends string | Buffer = string>
-  extends Omit<JobReport, 'cleanup'>, ExecOutput<Output> {
-  /** As in a job's report, or `'kept'` under `leftovers: 'keep'`: `survivors` then lists the background work. */
-  cleanup: JobReport['cleanup'] | 'kept';
+export interface ExecResult<Output extends string | Buffer = string> extends JobReport, ExecOutput<Output> {
   /** False only if the root exited with 0 by itself, and the clean-up is not unconfirmed. */
   failed: boolean;
 }

@@ -1,4 +1,4 @@
-import type { JobOptions, JobReport, KeptReport, Mechanism } from '../job/types';
+import type { JobOptions, JobReport, Mechanism } from '../job/types';
 
 export interface HookRunnerOptions {
   /** How many hooks run at once, background hooks aside. Default 4. */
@@ -120,7 +120,7 @@ export interface HookResult {
   durationMs: number;
   /** With every outcome but `'success'`, `'blocking'` and `'background'`. */
   error?: Error & { code?: string };
-  report?: JobReport | KeptReport;
+  report?: JobReport;
   /** With `'background'`: the final result. For a surviving hook it does not keep the host alive. */
   completion?: Promise<HookResult>;
 }

@@ -30,7 +30,10 @@ export function attach(child: ChildProcess, plan: Plan, ownsProcessTree: boolean
     child.on('error', () => {});
     return { error: codedError('ERR_NEVER_STARTED', `${command.file} never started`) };
   };
-  const run = new Run(command, plan, (notify) => [WINDOWS ? 'taskkill' : 'process-group', launch(notify)]);
+  const run = new Run(command, plan, (notify) => [
+    WINDOWS ? 'taskkill' : 'process-group',
+    merged(launch(notify)),
+  ]);
   run.present();
   if (pid !== undefined) channels.spawn.publish({ job: run.job });
   return run;

@@ -41,7 +41,7 @@ export function describeEnd({
   exceeded,
   overrun,
   durationMs,
-}: Omit<JobReport, 'cleanup'>): string {
+}: JobReport): string {
   const detail = error ? ` (${escapeLine(error.message)})` : '';
   switch (reason) {
     case 'exit':

@@ -2,7 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import type { Order } from '../backends/backend';
 import { invalid } from '../support/errors';
 import { usageOf } from '../support/facts';
-import { readOptions } from '../support/read-options';
+import { merged, readOptions } from '../support/read-options';
 import { now } from '../support/timer';
 import { flag, milliseconds, signalName } from '../support/validate';
 import type { Run } from './run';
@@ -72,7 +72,9 @@ export class JobHandle implements Job {
 
   terminate(options?: TerminateOptions): Promise<JobReport> {
     const { graceMs, confirmMs } =
-      options === undefined ? {} : readOptions('options', options, { known: ['graceMs', 'confirmMs'] });
+      options === undefined
+        ? merged<TerminateOptions>()
+        : readOptions('options', options, { known: ['graceMs', 'confirmMs'] });
     return this.#run.endBy({
       type: 'stop',
       reason: 'terminate',

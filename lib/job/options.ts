@@ -21,6 +21,7 @@ import type { JobOptions } from './types';
 
 /** How long helpers get, unless `lingerMs` is given. */
 const HELPER_MS = 60_000;
+const NO_LIMITS = { memoryBytes: undefined, processes: undefined, cpuMs: undefined };
 
 /** How a job is to be held, and how it is to end. */
 export interface JobPlan extends Plan {
@@ -84,8 +85,8 @@ export function toPlan(options: JobOptions & { detached?: unknown }): JobPlan {
     signal: options.signal === undefined ? undefined : abortSignal('signal', options.signal),
     mechanism:
       options.mechanism === undefined ? undefined : oneOf('mechanism', options.mechanism, MECHANISMS),
-    ...(options.limits !== undefined && toLimits(options.limits)),
-    ...(options.cgroup !== undefined && { cgroup: toCgroup(options.cgroup) }),
+    cgroup: options.cgroup === undefined ? undefined : toCgroup(options.cgroup),
+    ...(options.limits === undefined ? NO_LIMITS : toLimits(options.limits)),
   };
 }
 

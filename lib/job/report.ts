@@ -2,7 +2,7 @@ import type { Outcome, Plan, TreeEvent, TreeSummary } from '../backends/backend'
 import { exitUnseen } from '../support/errors';
 import { usageOf, type Mechanism } from '../support/facts';
 import { now } from '../support/timer';
-import type { JobReport, KeptReport, RootExit } from './types';
+import type { JobReport, RootExit } from './types';
 
 /** What the owner of a job's ending has told so far, from which the report is made. */
 export class History {
@@ -46,7 +46,7 @@ export class History {
     };
   }
 
-  kept({ members, usage }: Extract<TreeEvent, { type: 'drained' }>, mechanism: Mechanism): KeptReport {
+  kept({ members, usage }: Extract<TreeEvent, { type: 'drained' }>, mechanism: Mechanism): JobReport {
     const summary = { survivors: members, leftovers: [], usage };
     return { ...this.report({ outcome: 'released', ...summary }, mechanism), cleanup: 'kept' };
   }

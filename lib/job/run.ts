@@ -12,7 +12,7 @@ import { blameDirectory } from './bad-directory';
 import { channels } from './diagnostics';
 import { JobHandle } from './job';
 import { History } from './report';
-import type { Job, JobReport, KeptReport, RootExit } from './types';
+import type { Job, JobReport, RootExit } from './types';
 
 const LONGEST_BLOCK_MS = 60_000;
 
@@ -47,7 +47,7 @@ export class Run {
   #drained: Promise<RootExit> | undefined;
   #onDrained: (() => void) | undefined;
   #hasDrained = false;
-  #kept: KeptReport | undefined;
+  #kept: JobReport | undefined;
   #forgetSignal: Cancel | undefined;
   #outputClosed = false;
   #referenced = true;
@@ -90,7 +90,7 @@ export class Run {
   }
 
   /** The report. Under `leftovers: 'keep'` it comes at `drained`, if anything is kept. */
-  async answer(): Promise<JobReport | KeptReport> {
+  async answer(): Promise<JobReport> {
     if (this.plan.leftovers === 'keep') await this.drained;
     return this.#kept && this.#staysKept() ? this.#kept : this.ended;
   }
@@ -222,7 +222,7 @@ export class Run {
     }
   }
 
-  #keep(report: KeptReport): void {
+  #keep(report: JobReport): void {
     this.#kept = report;
     this.#forgetSignal?.();
     void this.drained;

@@ -3,6 +3,7 @@ import { spawnError, type Command } from '../backends/command';
 import { firstBackend, selectBackend, usualMechanism } from '../backends/select';
 import { fillStandardDescriptors } from '../backends/standard-descriptors';
 import { abortError, isSystemError } from '../support/errors';
+import { merged } from '../support/read-options';
 import { channels } from './diagnostics';
 import { isLimited, keepable } from './limits';
 import { JOB_OPTIONS, readCall, toCommand, toPlan, type JobPlan } from './options';
@@ -30,7 +31,8 @@ export function start(command: Command, plan: JobPlan, connect: (run: Run) => vo
   let mechanism = plan.mechanism ?? usualMechanism();
   const launchOn = (backend: Backend, notify: Notify): Launch => {
     mechanism = backend.capabilities.mechanism;
-    return launch(backend, command, plan, notify);
+    // Without a prototype, where a program may have put one of its optional names.
+    return merged(launch(backend, command, plan, notify));
   };
   const run = new Run(command, plan, (notify) => {
     try {
@@ -41,7 +43,7 @@ export function start(command: Command, plan: JobPlan, connect: (run: Run) => vo
       return [mechanism, launched];
     } catch (cause) {
       if (!isSystemError(cause)) throw cause;
-      return [mechanism, { error: spawnError(command, cause.errno) }];
+      return [mechanism, merged({ error: spawnError(command, cause.errno) })];
     }
   });
   connect(run);

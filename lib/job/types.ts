@@ -130,8 +130,9 @@ export interface JobReport extends RootExit {
   /**
    * `'proven'`: the kernel says that the tree is gone. `'observed'`: all that a weaker mechanism can see is gone.
    * `'released'`: the `survivors` were let go. `'unconfirmed'`: something may still run.
+   * `'kept'`, only in the result of a command or a hook under `leftovers: 'keep'`: the `survivors` are still members.
    */
-  cleanup: 'proven' | 'observed' | 'released' | 'unconfirmed';
+  cleanup: 'proven' | 'observed' | 'released' | 'unconfirmed' | 'kept';
   /** With `'unconfirmed'`: what stood in the way. */
   unconfirmedBecause?: string;
   /** The grace ran out. */
@@ -141,11 +142,6 @@ export interface JobReport extends RootExit {
   leftovers: Member[];
   usage: Usage;
   durationMs: number;
-}
-
-/** The state of a job under `leftovers: 'keep'` once it has drained. `survivors` lists the background work. */
-export interface KeptReport extends Omit<JobReport, 'cleanup'> {
-  cleanup: 'kept';
 }
 
 /**

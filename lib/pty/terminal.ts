@@ -104,7 +104,7 @@ export class Terminal extends EventEmitter implements IPty {
     if (leftovers === 'release' && name === 'SIGHUP') return void this.job.child.kill(name);
     if (!this.job.signal(name) || signal) return;
     this.job.signal('SIGCONT');
-    this.#run.order({ type: 'stop-later', timeoutMs: graceMs });
+    void this.#run.endBy({ type: 'stop-later', timeoutMs: graceMs });
   }
 
   /** Programs call it after the exit, to free the terminal. That is not meant for the background work. */

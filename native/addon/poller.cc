@@ -27,18 +27,15 @@ class Poller {
     bool queued = false;
   };
 
-  // Null if it fails.
-  static std::shared_ptr<Poller> of(napi_env env) {
+  // Null if it fails. It is never freed: its thread, and watches that close late, outlast the environment.
+  static Poller* of(napi_env env) {
     void* known = nullptr;
     napi_get_instance_data(env, &known);
-    if (known != nullptr) return *static_cast<std::shared_ptr<Poller>*>(known);
-    auto poller = std::make_shared<Poller>();
-    if (!poller->start(env, poller)) return nullptr;
-    const auto forget = [](napi_env, void* owned, void*) {
-      delete static_cast<std::shared_ptr<Poller>*>(owned);
-    };
-    napi_set_instance_data(env, new std::shared_ptr<Poller>(poller), forget, nullptr);
-    return poller;
+    if (known != nullptr) return static_cast<Poller*>(known);
+    auto poller = std::make_unique<Poller>();
+    if (!poller->start(env)) return nullptr;
+    napi_set_instance_data(env, poller.get(), nullptr, nullptr);
+    return poller.release();
   }
 
   uintptr_t add(int fd, Napi::Function callback) {
@@ -61,26 +58,26 @@ class Poller {
   }
 
  private:
-  using Shared = std::shared_ptr<Poller>;
+  // Unlike the standard one, it needs nothing of the C++ library.
+  struct Mutex {
+    pthread_mutex_t plain = PTHREAD_MUTEX_INITIALIZER;
+    void lock() { pthread_mutex_lock(&plain); }
+    void unlock() { pthread_mutex_unlock(&plain); }
+  };
 
-  bool start(napi_env env, const Shared& self) {
+  bool start(napi_env env) {
     auto alarm = os::openPipe();
     if (!alarm) return false;
     alarm_ = std::move(*alarm);
     for (const Descriptor& end : alarm_) fcntl(end.get(), F_SETFL, O_NONBLOCK);
     env_ = env;
-    // The function and the thread each keep the poller for as long as they last.
-    auto held = std::make_unique<Shared>(self);
     if (napi_create_threadsafe_function(env, nullptr, nullptr, Napi::String::New(env, "JOBKEEPER"), 0, 1,
-                                        held.get(), onEnd, this, onReady, &function_) != napi_ok) {
+                                        nullptr, nullptr, this, onReady, &function_) != napi_ok) {
       return false;
     }
-    std::ignore = held.release();
     napi_unref_threadsafe_function(env, function_);
-    held = std::make_unique<Shared>(self);
-    if (!startThread(run, held.get())) return false;
-    std::ignore = held.release();
-    return true;
+    // Hooks run in reverse order, so this one before the runtime's own, which frees the function.
+    return startThread(run, this) && napi_add_env_cleanup_hook(env, onEnd, this) == napi_ok;
   }
 
   // Only on the JavaScript thread.
@@ -96,9 +93,8 @@ class Poller {
     holds ? napi_ref_threadsafe_function(env_, function_) : napi_unref_threadsafe_function(env_, function_);
   }
 
-  static void onEnd(napi_env /*env*/, void* owned, void* /*hint*/) {
-    const std::unique_ptr<Shared> held(static_cast<Shared*>(owned));
-    Poller& poller = **held;
+  static void onEnd(void* self) {
+    Poller& poller = *static_cast<Poller*>(self);
     poller.change([&] { poller.function_ = nullptr; });
   }
 
@@ -118,29 +114,35 @@ class Poller {
     if (threw) napi_fatal_exception(env, result);
   }
 
-  static void* run(void* owned) {
-    const std::unique_ptr<Shared> held(static_cast<Shared*>(owned));
-    while ((*held)->pollOnce()) {
+  static void* run(void* self) {
+    Poller& poller = *static_cast<Poller*>(self);
+    std::vector<pollfd> fds;
+    std::vector<uintptr_t> ids;
+    while (poller.listWanted(fds, ids)) {
+      poll(fds.data(), static_cast<nfds_t>(fds.size()), -1);
+      std::array<char, 256> rings{};
+      std::ignore = read(fds[0].fd, rings.data(), rings.size());
+      poller.queueReady(fds, ids);
     }
     return nullptr;
   }
 
-  // False once the environment has ended.
-  bool pollOnce() {
-    std::vector<pollfd> fds{{alarm_[0].get(), POLLIN, 0}};
-    std::vector<uintptr_t> ids{0};
-    std::unique_lock lock(mutex_);
-    if (function_ == nullptr) return false;
+  // The alarm comes first. False once the environment has ended.
+  bool listWanted(std::vector<pollfd>& fds, std::vector<uintptr_t>& ids) {
+    const std::lock_guard lock(mutex_);
+    if (function_ == nullptr) alarm_ = {};
+    fds = {{alarm_[0].get(), POLLIN, 0}};
+    ids = {0};
     for (const auto& [id, wanted] : wanted_) {
       if (wanted.queued || wanted.events == 0) continue;
       fds.push_back({wanted.fd, wanted.events, 0});
       ids.push_back(id);
     }
-    lock.unlock();
-    poll(fds.data(), static_cast<nfds_t>(fds.size()), -1);
-    std::array<char, 256> rings{};
-    std::ignore = read(alarm_[0].get(), rings.data(), rings.size());
-    lock.lock();
+    return function_ != nullptr;
+  }
+
+  void queueReady(const std::vector<pollfd>& fds, const std::vector<uintptr_t>& ids) {
+    const std::lock_guard lock(mutex_);
     for (size_t index = 1; index < fds.size() && function_ != nullptr; index++) {
       const auto found = wanted_.find(ids[index]);
       if (fds[index].revents == 0 || found == wanted_.end()) continue;
@@ -148,10 +150,9 @@ class Poller {
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the pointer only carries the number
       napi_call_threadsafe_function(function_, reinterpret_cast<void*>(ids[index]), napi_tsfn_nonblocking);
     }
-    return true;
   }
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<uintptr_t, Wanted> wanted_;
   uintptr_t lastId_ = 0;
   Pair alarm_;
@@ -162,8 +163,8 @@ class Poller {
 
 class ThreadWatch final : public Watch {
  public:
-  ThreadWatch(std::shared_ptr<Poller> poller, int fd, Napi::Function callback)
-      : poller_(std::move(poller)), id_(poller_->add(fd, callback)) {}
+  ThreadWatch(Poller* poller, int fd, Napi::Function callback)
+      : poller_(poller), id_(poller_->add(fd, callback)) {}
 
   void setEvents(bool reading, bool writing) override {
     const auto events = static_cast<short>((reading ? POLLIN : 0) | (writing ? POLLOUT : 0));
@@ -180,16 +181,16 @@ class ThreadWatch final : public Watch {
     delete this;
   }
 
-  std::shared_ptr<Poller> poller_;
+  Poller* poller_;
   uintptr_t id_;
 };
 
 }  // namespace
 
 Watch::Owned watchWithThread(int fd, Napi::Function callback) {
-  auto poller = Poller::of(callback.Env());
-  if (!poller || fcntl(fd, F_SETFL, O_NONBLOCK) != 0) return nullptr;
-  return Watch::Owned(new ThreadWatch(std::move(poller), fd, callback));
+  Poller* poller = Poller::of(callback.Env());
+  if (poller == nullptr || fcntl(fd, F_SETFL, O_NONBLOCK) != 0) return nullptr;
+  return Watch::Owned(new ThreadWatch(poller, fd, callback));
 }
 
 }  // namespace job

@@ -10,6 +10,10 @@ namespace job {
 using ending::Effect;
 using ending::Event;
 
+// Most trees are gone this soon after the host's order. Waking the host before that takes a processor from
+// them.
+constexpr int64_t kQuietMs = 2;
+
 Keeper::Keeper(Plan& plan, Host& host, Tree& tree, Witness& witness, PtyMaster& pty, const Cgroup& cgroup,
                Root root)
     : plan_(plan),
@@ -34,12 +38,13 @@ void Keeper::run() {
     if (state_.phase == ending::Phase::kEnded) return;
     feed({Event::Type::kClock});
     killing_ ? tree_.kill() : ptyStop_.look();
-    host_.flush();
-    const Instant due =
-        std::min({atMs(ending::dueAt(state_)), tree_.nextLook(), killing_ ? kNever : ptyStop_.nextLook()});
+    const bool quiet = now() < quietUntil_;
+    if (!quiet) host_.flush();
+    const Instant due = std::min({atMs(ending::dueAt(state_)), tree_.nextLook(),
+                                  killing_ ? kNever : ptyStop_.nextLook(), quiet ? quietUntil_ : kNever});
     const Channel& channel = host_.channel();
     called = hostGone_ ? sleepUntil(due, pty_.toDiscard(), false, tree_.newsDescriptor())
-                       : sleepUntil(due, channel.fd(), channel.hasUnsent(), tree_.newsDescriptor());
+                       : sleepUntil(due, channel.fd(), !quiet && channel.hasUnsent(), tree_.newsDescriptor());
   }
 }
 
@@ -49,7 +54,7 @@ void Keeper::collect() {
   if (news.rootExit) {
     host_.tell(Message("exit").add(news.rootExit->code).add(news.rootExit->signal));
     // The host hears of the exit before the clean-up, however long that takes.
-    if (!news.empty) host_.flush();
+    if (!news.empty && now() >= quietUntil_) host_.flush();
     Event exit{Event::Type::kRootExit};
     exit.othersRemain = !news.empty;
     feed(exit);
@@ -117,6 +122,8 @@ void Keeper::obey(Fields order) {
   } else if (order.name() == "members") {
     tellCensus("members", tree_.members());
   } else if (const auto event = ending::readOrder(order, plan_.ending)) {
+    if (event->type == Event::Type::kStop || event->type == Event::Type::kKill)
+      quietUntil_ = afterMs(kQuietMs);
     feed(*event);
   }
 }

@@ -54,6 +54,7 @@ class Keeper {
   Meter meter_;
   InTurn inTurn_;
   PtyStop ptyStop_;
+  Instant quietUntil_ = 0;
   bool killing_ = false;
   bool hostGone_ = false;
 };

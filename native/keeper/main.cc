@@ -128,7 +128,8 @@ int run(char* const* argv) {
     bool responsible = false;
     fields.readNumber("responsible", responsible);
     answerProbe(host, responsible);
-  } else if (auto plan = parsePlan(std::move(fields)); plan && (!unprobed || wouldPassProbe(version, *plan))) {
+  } else if (auto plan = parsePlan(std::move(fields));
+             plan && (!unprobed || wouldPassProbe(version, *plan))) {
     keep(*plan, host, socket + 1);
   } else {
     return kMisused;

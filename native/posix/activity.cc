@@ -13,7 +13,7 @@ using ending::Helpers;
 constexpr int64_t kYoungMicros = 10 * kMicrosPerMs;
 // "Next to no work" is a twentieth of a core, with bursts of this much.
 constexpr int64_t kTimePerAllowance = 20;
-constexpr int64_t kBurstMicros = 25 * kMicrosPerMs;
+constexpr int64_t kAllowedBurstMicros = 25 * kMicrosPerMs;
 // On a crowded system one that gets little CPU time is still runnable at every look.
 constexpr int kStarvedLooks = 3;
 
@@ -61,7 +61,8 @@ Activity ActivityMeter::update(const std::vector<ProcessInfo>& members) {
     busy |= isNew || usedMicros != 0 || seen.runnableLooks > 0 || seen.waitsToWrite;
     stalled |= seen.waitsForReader && usedMicros == 0;
   }
-  excessMicros_ = std::clamp<int64_t>(excessMicros_ - passedMicros / kTimePerAllowance, 0, 2 * kBurstMicros);
+  excessMicros_ =
+      std::clamp<int64_t>(excessMicros_ - passedMicros / kTimePerAllowance, 0, 2 * kAllowedBurstMicros);
   if (stalled) return Activity::kStalled;
   return busy || seen_.size() != before.size() ? Activity::kBusy : Activity::kIdle;
 }
@@ -88,7 +89,7 @@ bool ActivityMeter::findHelpers(const std::vector<ProcessInfo>& members, pid_t s
 
 Helpers ActivityMeter::judgeHelpers(pid_t session, const std::vector<ProcessInfo>& members) {
   bool found = false;
-  bool working = excessMicros_ > kBurstMicros;
+  bool working = excessMicros_ > kAllowedBurstMicros;
   for (const ProcessInfo& member : members) {
     if (!member.runs() || !seen_[member.pid].helper) continue;
     const Seen& seen = seen_[member.pid];

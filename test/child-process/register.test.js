@@ -133,7 +133,7 @@ testIf(!WINDOWS)('the library spawns through one file, which the flag lets pass'
       source,
     );
   });
-  expect(spawning).toEqual([path.join('child', 'uncontained.ts')]);
+  expect(spawning).toEqual([path.join('backends', 'uncontained.ts')]);
 });
 
 test("jobOf gives a job whose child and output are the caller's", async () => {

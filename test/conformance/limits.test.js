@@ -150,7 +150,11 @@ testIf(needsPidNamespace() && needsTools('prlimit'))('a fork storm ends, proven'
       const args = ['--nproc=2000', program, 'storm', '9', '0'];
       const options = { limits: { processes: 50 }, stdio: 'ignore', confirmMs: 30_000 };
       const report = await require('spawn-in-job').spawnInJob('prlimit', args, options).ended;
-      return { report, left: require('node:fs').readdirSync('/proc').filter(Number) };
+      const fs = require('node:fs');
+      const pids = () => fs.readdirSync('/proc').filter(Number);
+      // The report does not wait for the keeper's own exit.
+      const isKeeper = (pid) => fs.readFileSync(`/proc/${pid}/comm`, 'utf8') === 'job-keeper\n';
+      return { report, left: pids().filter((pid) => !isKeeper(pid)) };
     },
     greedyProgram(),
     { wrapper: UNSHARE },

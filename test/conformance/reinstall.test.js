@@ -52,20 +52,41 @@ eachMechanism(({ mechanism }) => {
   });
 });
 
-testIf(!WINDOWS)('without the binaries in hand, a guard runs on the fallback', async () => {
-  const seen = await inHost(
-    async (root) => {
-      const { HookRunner } = require(`${root}/dist/hooks`);
-      require('node:fs').rmSync(root, { recursive: true });
-      const warned = require('node:events').once(process, 'warning');
-      const { decision } = await new HookRunner().run(
-        { command: 'exit 2' },
-        { event: 'PreToolUse', cwd: '/' },
-      );
-      return [decision, (await warned)[0].code];
-    },
-    copyOfPackage(),
-    { env: { ...process.env, SPAWN_IN_JOB_BINARIES: '' } },
-  );
-  expect(seen).toEqual(['deny', 'SPAWN_IN_JOB_DEGRADED']);
-});
+testIf(!WINDOWS)(
+  'a host whose first job was collected gets a child once the package is removed',
+  async () => {
+    const seen = await inHost(
+      async (root) => {
+        const { execInJob, spawnInJob } = require(`${root}/dist`);
+        await execInJob('true');
+        require('node:fs').rmSync(root, { recursive: true });
+        return require('node:stream/consumers').text(spawnInJob('echo', ['still here']).child.stdout);
+      },
+      copyOfPackage(),
+      { env: { ...process.env, SPAWN_IN_JOB_BINARIES: '' } },
+    );
+    expect(seen).toBe('still here\n');
+  },
+);
+
+testIf(!WINDOWS)(
+  'without the binaries, a guard runs on the fallback once the package is removed',
+  async () => {
+    const seen = await inHost(
+      async (root) => {
+        require('node:fs').rmSync(`${root}/build`, { recursive: true });
+        const { HookRunner } = require(`${root}/dist/hooks`);
+        require('node:fs').rmSync(root, { recursive: true });
+        const warned = require('node:events').once(process, 'warning');
+        const { decision } = await new HookRunner().run(
+          { command: 'exit 2' },
+          { event: 'PreToolUse', cwd: '/' },
+        );
+        return [decision, (await warned)[0].code];
+      },
+      copyOfPackage(),
+      { env: { ...process.env, SPAWN_IN_JOB_BINARIES: '' } },
+    );
+    expect(seen).toEqual(['deny', 'SPAWN_IN_JOB_DEGRADED']);
+  },
+);

@@ -194,8 +194,8 @@ describePosix('a wait that fails', () => {
   });
 
   test.each([
-    ['ready', undefined, /either \{ output \} or \{ port \}/],
-    [{ output: 'a', port: 1 }, undefined, /either \{ output \} or \{ port \}/],
+    ['ready', undefined, /one of \{ output \}, \{ port \} and \{ url \}/],
+    [{ output: 'a', port: 1 }, undefined, /one of \{ output \}, \{ port \} and \{ url \}/],
     [{ output: '' }, undefined, /^output must be/],
     [{ port: '3000' }, undefined, /^port.* must be an integer from 1 to 65535/],
     [{ port: 0 }, undefined, /^port/],

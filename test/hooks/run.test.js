@@ -224,7 +224,7 @@ test.each([
   [{ args: 'a b' }, {}, /^args must be/],
   [{ timeoutMs: '5s' }, {}, /^timeoutMs must be .*'5s'/],
   [{ timeoutMs: 0 }, {}, /^timeoutMs must be/],
-  [{ leftovers: 'keep' }, {}, /^leftovers must be/],
+  [{ leftovers: 'save' }, {}, /^leftovers must be/],
   [{ lingerMs: '1s' }, {}, /^lingerMs must be/],
   [{ stopOrder: 'any' }, {}, /^stopOrder must be/],
   [{ async: true, failClosed: true }, {}, /^failClosed must be left out/],

@@ -18,7 +18,7 @@ test.each([
   [{ timeoutMs: '5s' }, /timeoutMs.*'5s'/],
   [{ graceMs: Infinity }, /graceMs.*Infinity/],
   [{ confirmMs: -5 }, /confirmMs.*-5/],
-  [{ leftovers: 'keep' }, /leftovers.*'release'.*'keep'/],
+  [{ leftovers: 'save' }, /leftovers.*'release'.*'save'/],
   [{ onHostExit: true }, /onHostExit.*true/],
   [{ stopSignal: 'SIGNOPE' }, /stopSignal.*'SIGNOPE'/],
   [{ killSignal: 0 }, /killSignal.*0/],

@@ -1,4 +1,3 @@
-import type { ChildProcess } from 'node:child_process';
 import { spawnInJob, type Job, type JobOptions, type TerminateOptions } from 'spawn-in-job';
 
 // The streams are there under the default stdio, and only there.
@@ -19,13 +18,9 @@ spawnInJob('a', { pty: true }).child.stdin.end();
 // @ts-expect-error -- there is none
 spawnInJob('a').pty.end();
 
-// The two kinds of job mix.
-const jobs = [spawnInJob('a')];
-jobs.push(spawnInJob('a', { stdio: 'ignore' }));
-export const general: Job[] = jobs;
-declare const child: ChildProcess;
-export const fake: typeof spawnInJob = (): ReturnType<typeof spawnInJob> =>
-  ({ ...({} as Job), child }) as Job;
+// A job with all its streams is a job.
+export const piped: Job<true> = spawnInJob('a');
+export const general: Job[] = [piped, spawnInJob('a', { stdio: 'ignore' }), spawnInJob('a', { pty: true })];
 
 // Every option may be given as undefined.
 declare function unset<Options>(): Record<keyof Options, undefined>;

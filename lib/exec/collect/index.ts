@@ -5,9 +5,10 @@ import { AFTER_RELEASE } from '../../backends/pipes';
 import type { JobPlan } from '../../job/options';
 import type { Run } from '../../job/run';
 import { start } from '../../job/start';
-import type { JobReport, KeptReport } from '../../job/types';
+import type { JobReport } from '../../job/types';
 import type { Collector } from '../../output/collector';
 import { Output } from '../../output/output';
+import { merged } from '../../support/read-options';
 import { watchIdle } from './idle';
 import { OwnPipes, canOwnPipes } from './own-pipes';
 import type { Feed, Wiring } from './wiring';
@@ -27,7 +28,7 @@ export interface CollectOptions {
 }
 
 export interface Collected {
-  report: JobReport | KeptReport;
+  report: JobReport;
   /** False if a process that was kept or released, or one that escaped, still holds them. */
   pipesClosed: boolean;
   /** The input broke off, or memory ran out. The job was stopped for it. */
@@ -42,7 +43,8 @@ export interface Collection {
   readonly done: Promise<Collected>;
 }
 
-export function collect(command: Command, plan: JobPlan, options: CollectOptions): Collection {
+export function collect(command: Command, plan: JobPlan, given: CollectOptions): Collection {
+  const options = merged(given);
   const { encoding = 'utf8', idleTimeoutMs = 0 } = options;
   const stdout = new Output(encoding, options.stdout);
   const stderr = new Output(encoding, options.stderr);

@@ -1,4 +1,5 @@
 import { codedError, errorMessage } from '../../support/errors';
+import type { JobReport } from '../../job/types';
 import { describeEnd } from '../../job/describe';
 import { holds } from '../../support/read-options';
 import { escapeLine } from '../../output/escapes';
@@ -56,7 +57,7 @@ export function timedOut(timeoutMs: number, detail = ''): Meaning {
   return { outcome: 'timeout', error };
 }
 
-function overLimit(report: NonNullable<Ending['report']>): Meaning {
+function overLimit(report: JobReport): Meaning {
   const error = codedError('ERR_HOOK_LIMIT', `The hook ${describeEnd(report)}`);
   return { outcome: 'non_blocking_error', error };
 }

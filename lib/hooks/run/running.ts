@@ -1,11 +1,11 @@
 import type { Run } from '../../job/run';
-import type { JobReport, KeptReport, RootExit } from '../../job/types';
+import type { JobReport, RootExit } from '../../job/types';
 import type { Collector, Tail } from '../../output/collector';
 
 /** How a hook's tree ended. */
 export interface Ending extends RootExit {
   reason: JobReport['reason'];
-  report?: JobReport | KeptReport;
+  report?: JobReport;
   stdout?: Collector;
   stderr?: Tail;
 }
@@ -24,7 +24,7 @@ export function runningJob(run: Run, ended: Promise<Ending>): Running {
   return { run, ended, started: () => run.pid !== undefined, stop: () => void run.job.terminate() };
 }
 
-export function endingOf(report: JobReport | KeptReport): Ending {
+export function endingOf(report: JobReport): Ending {
   const { reason, exitCode, signalCode, error } = report;
   return { reason, exitCode, signalCode, error, report };
 }
