@@ -2,19 +2,22 @@
 import { numberOfSignal } from '../support/validate';
 import type { Order, Plan } from './backend';
 
-/** A list repeats its name, and `undefined` is left out. */
-export type Fields = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
+/** `undefined` is left out. */
+export type Fields = Readonly<Record<string, string | number | boolean | undefined>>;
 
-export function encode(name: string, fields: Fields = {}): string {
-  let message = `${name}\0`;
+export function encode(name: string, fields?: Fields): string {
+  return `${name}\0${fields ? encodeFields(fields) : ''}`;
+}
+
+export function encodeFields(fields: Fields): string {
+  let text = '';
   for (const key of Object.keys(fields)) {
     const value = fields[key];
-    if (typeof value === 'object') for (const item of value) message += `${key}=${item}\0`;
     // Rounded up, a time is never shorter than it was meant.
-    else if (value !== undefined)
-      message += `${key}=${typeof value === 'string' ? value : Math.ceil(Number(value))}\0`;
+    if (value !== undefined)
+      text += `${key}=${typeof value === 'string' ? value : Math.ceil(Number(value))}\0`;
   }
-  return message;
+  return text;
 }
 
 export function planFields(plan: Plan): Fields {

@@ -26,8 +26,10 @@ export function execInJob(
   // Dropped at the end, since whoever holds on to the job must not hold the output twice.
   let collectors: Collectors | undefined = { stdout: collector(), stderr: collector() };
   const collection = collect(toExecCommand(file, args, options, settings), toPlan(options), {
-    ...collectors,
-    ...{ input, idleTimeoutMs },
+    stdout: collectors.stdout,
+    stderr: collectors.stderr,
+    input,
+    idleTimeoutMs,
     encoding: NOT_TEXT.test(encoding) ? 'utf8' : (encoding as BufferEncoding),
   });
 
@@ -54,7 +56,8 @@ export function execInJob(
       report = { ...report, reason: 'limit', exceeded: 'maxBuffer' };
     const failed =
       report.reason !== 'exit' || report.exitCode !== 0 || report.cleanup === 'unconfirmed' || !!error;
-    const result = { ...report, ...(error && { error }), ...final, failed };
+    const result: ExecResult<string | Buffer> = Object.assign({ failed }, report, final);
+    if (error) result.error = error;
     if (!failed || !settings.reject) return result;
     throw execError(result, { file, args, collection, settings, signal: options.signal, overflowed, error });
   }

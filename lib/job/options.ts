@@ -66,6 +66,8 @@ export function toPlan(options: JobOptions & { detached?: unknown }): JobPlan {
       windowsStop,
     );
   }
+  const { memoryBytes, processes, cpuMs } =
+    options.limits === undefined ? NO_LIMITS : toLimits(options.limits);
   const timeout = options.timeoutMs === undefined ? 'timeout' : 'timeoutMs';
   const stopSignal = options.stopSignal === undefined ? 'killSignal' : 'stopSignal';
   return {
@@ -86,7 +88,9 @@ export function toPlan(options: JobOptions & { detached?: unknown }): JobPlan {
     mechanism:
       options.mechanism === undefined ? undefined : oneOf('mechanism', options.mechanism, MECHANISMS),
     cgroup: options.cgroup === undefined ? undefined : toCgroup(options.cgroup),
-    ...(options.limits === undefined ? NO_LIMITS : toLimits(options.limits)),
+    memoryBytes,
+    processes,
+    cpuMs,
   };
 }
 

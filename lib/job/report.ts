@@ -31,19 +31,27 @@ export class History {
     const { outcome, survivors, leftovers, usage } = last;
     const proves = mechanism === 'subreaper' || mechanism === 'job-object';
     const gone = proves && outcome === 'gone' ? 'proven' : 'observed';
-    return {
-      ...(this.exit ?? { exitCode: null, signalCode: null, error: exitUnseen() }),
+    const { exitCode, signalCode, error } = this.exit ?? {
+      exitCode: null,
+      signalCode: null,
+      error: exitUnseen(),
+    };
+    const report: JobReport = {
+      exitCode,
+      signalCode,
       reason: this.reason ?? (outcome === 'keeper-lost' || outcome === 'rescued' ? 'keeper-lost' : 'exit'),
       cleanup: 'because' in last ? 'unconfirmed' : outcome === 'released' ? outcome : gone,
-      ...('because' in last && { unconfirmedBecause: last.because }),
-      ...(this.reason === 'limit' && { exceeded: this.exceeded }),
-      ...(this.#overrun && { overrun: this.#overrun }),
       escalated: this.escalated,
       survivors,
       leftovers,
       usage,
       durationMs: now() - this.#startedAt,
     };
+    if (error) report.error = error;
+    if ('because' in last) report.unconfirmedBecause = last.because;
+    if (this.reason === 'limit') report.exceeded = this.exceeded;
+    if (this.#overrun) report.overrun = this.#overrun;
+    return report;
   }
 
   kept({ members, usage }: Extract<TreeEvent, { type: 'drained' }>, mechanism: Mechanism): JobReport {

@@ -105,7 +105,9 @@ export class Run {
     const { command, launch, ended } = this;
     const facade = new (facadeCode().Facade)(
       {
-        ...{ command, launch, ended },
+        command,
+        launch,
+        ended,
         standIn: (slot) => this.reader?.standIn(slot),
         outputClosed: () => this.outputClosed(),
         signalRoot: (signal) => this.signalRoot(signal),

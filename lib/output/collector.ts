@@ -1,4 +1,4 @@
-import { Blocks, assertRoom } from './blocks';
+import { Store, assertRoom } from './store';
 import { partialAtEnd, partialAtStart, type Encoding } from './characters';
 import { escapeControl, escapedTail } from './escapes';
 
@@ -14,14 +14,14 @@ export class Collector {
   readonly #headLimit: number;
   readonly #encoding: Encoding;
   /** The head, and after it a ring that holds the tail. */
-  readonly #store: Blocks;
+  readonly #store: Store;
   #seen = 0;
 
   constructor(limit: number, keep: Keep, encoding: Encoding = 'utf8') {
     this.limit = limit;
     this.#headLimit = keep === 'ends' ? Math.ceil(limit / 2) : keep === 'head' ? limit : 0;
     this.#encoding = encoding;
-    this.#store = new Blocks(limit);
+    this.#store = new Store(limit);
   }
 
   /** The length of the stream so far. */
@@ -34,12 +34,12 @@ export class Collector {
   }
 
   get droppedBytes(): number {
-    return this.#seen - lengthOf(this.pieces().flat());
+    return this.#seen - this.pieces().reduce((sum, { length }) => sum + length, 0);
   }
 
   push(chunk: Buffer): void {
     const fitting = Math.min(chunk.length, Math.max(0, this.limit - this.#seen));
-    this.#store.write(this.#seen, chunk.subarray(0, fitting));
+    if (fitting > 0) this.#store.write(this.#seen, chunk.subarray(0, fitting));
     const ring = this.limit - this.#headLimit;
     for (let from = Math.max(fitting, chunk.length - ring); from < chunk.length;) {
       const place = this.#placeOf(this.#seen + from);
@@ -53,7 +53,7 @@ export class Collector {
   /** A copy of what is kept. */
   bytes(): Buffer {
     assertRoom(Math.min(this.#seen, this.limit));
-    return Buffer.concat(this.pieces().flat());
+    return Buffer.concat(this.pieces());
   }
 
   /** What is kept of a stream that has ended. */
@@ -71,10 +71,8 @@ export class Collector {
     assertRoom(2 * Math.min(this.#seen, this.limit));
     const { StringDecoder } = require('node:string_decoder') as typeof import('node:string_decoder');
     const decoder = new StringDecoder(this.#encoding === 'buffer' ? 'latin1' : this.#encoding);
-    const [head = '', tail = ''] = this.pieces().map((part) =>
-      part.reduce((all, piece) => all + decoder.write(piece), ''),
-    );
-    const text = head + tail;
+    const [head = '', ...tail] = this.pieces().map((piece) => decoder.write(piece));
+    const text = tail.reduce((all, piece) => all + piece, head);
     // With an odd byte in hand, Node's decoder lets the first half of a UTF-16 pair through.
     const whole = ended
       ? text + decoder.end()
@@ -84,39 +82,28 @@ export class Collector {
 
   /** Where in `bytes()` the dropped bytes belong, if there are any. */
   get gapAt(): number {
-    return lengthOf(this.pieces()[0]);
+    return this.pieces()[0].length;
   }
 
-  /** What is kept, in place. */
-  pieces(): [head: Buffer[], tail: Buffer[]] {
+  /** The head, and then the tail in order. They last until the next `push`. */
+  pieces(): [Buffer, ...Buffer[]] {
     const store = this.#store;
-    if (!this.truncated) return [store.read(0, this.#seen), []];
-    const cut = this.#headLimit;
-    // From an even offset, since UTF-16 counts in pairs.
-    const last = Buffer.concat(store.read(Math.max(0, cut - 4 - (cut % 2)), cut));
-    const head = store.read(0, cut - partialAtEnd(last, this.#encoding));
-    const ring = this.limit - cut;
-    if (ring === 0) return [head, []];
+    if (!this.truncated) return [store.read(0, this.#seen)];
+    const whole = store.read(0, this.#headLimit);
+    const head = whole.subarray(0, whole.length - partialAtEnd(whole, this.#encoding));
+    const ring = this.limit - this.#headLimit;
+    if (ring === 0) return [head];
     const oldest = this.#placeOf(this.#seen);
-    const first = Buffer.concat(
-      [...store.read(oldest, this.limit), ...store.read(cut, oldest)],
-      Math.min(ring, 3),
-    );
-    const start = oldest + partialAtStart(first, this.#seen - ring, this.#encoding);
-    return [
-      head,
-      [...store.read(start, this.limit), ...store.read(cut + Math.max(0, start - this.limit), oldest)],
-    ];
+    const [older, newer] = [store.read(oldest, this.limit), store.read(this.#headLimit, oldest)];
+    const first = Buffer.concat([older, newer], Math.min(ring, 3));
+    const partial = partialAtStart(first, this.#seen - ring, this.#encoding);
+    return [head, older.subarray(partial), newer.subarray(Math.max(0, partial - older.length))];
   }
 
   /** Where the ring holds the stream's byte at `offset`. */
   #placeOf(offset: number): number {
     return this.#headLimit + ((offset - this.#headLimit) % (this.limit - this.#headLimit));
   }
-}
-
-function lengthOf(pieces: readonly Buffer[]): number {
-  return pieces.reduce((sum, { length }) => sum + length, 0);
 }
 
 /** Keeps the last `limit` bytes of a stream, to be shown to people. For the text as it was, use a `Collector`. */

@@ -72,7 +72,7 @@ export class Output {
 
   #tailOfCollector(): Collector {
     const tail = new Collector(RECENT_BYTES, 'tail', this.encoding);
-    for (const piece of this.#collector?.pieces()[0] ?? []) tail.push(piece);
+    if (this.#collector) tail.push(this.#collector.pieces()[0]);
     return tail;
   }
 }

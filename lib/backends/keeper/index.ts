@@ -86,9 +86,10 @@ function promisesOf(mechanism: KeeperMechanism): Backend['capabilities'] {
 
 /** Runs the keeper once, to learn whether it runs here and what the system lets it do. */
 function probe(binaries: Binaries<PosixAddon>, responsible = false, mayMend = true): Readiness | string {
-  const link = new KeeperLink(binaries, encode('probe', { responsible }), responsible);
+  const link = new KeeperLink(binaries, responsible);
   try {
     link.spawn(Int32Array.of(-1, -1, -1));
+    link.sendFirst(encode('probe', { responsible }));
     const [answer] = link.awaitAnswers();
     if (answer?.type !== 'ready') return 'gave no answer';
     return answer.version === PROTOCOL_VERSION ? answer : 'belongs to another release';

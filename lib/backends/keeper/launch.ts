@@ -4,15 +4,13 @@ import type { Binaries } from '../../addon/load';
 import type { PosixAddon } from '../../addon/posix-addon';
 import { HAS_LIBUV } from '../../support/runtime';
 import type { Launch, Notify, Plan } from '../backend';
-import { spawnError, withDistinctPipes, type Command, type StdioEntry } from '../command';
+import { withDistinctPipes, type Command, type StdioEntry } from '../command';
 import { descriptorsOf, openStdio, type OpenStdio } from '../pipes';
 import { encode } from '../wire';
 import { keeperFailure } from './failure';
 import { KeeperLink } from './link';
-import { LONGEST_MESSAGE_BYTES, encodeSpawn, type KeeperMechanism } from './protocol';
+import { encodeSpawn, type KeeperMechanism } from './protocol';
 import { KeeperTree } from './tree';
-
-const UV_E2BIG = -7;
 
 /**
  * Starts a keeper, and leaves it to start the root. Given the `version` that it must have, it waits for the answer, and
@@ -27,11 +25,7 @@ export function launch(
   version?: number,
 ): Launch {
   const { addon } = binaries;
-  const message = encodeSpawn(mechanism, command, plan, version);
-  if (message.length > LONGEST_MESSAGE_BYTES / 3 && Buffer.byteLength(message) > LONGEST_MESSAGE_BYTES) {
-    return { error: spawnError(command, UV_E2BIG) };
-  }
-  const link = new KeeperLink(binaries, message, mechanism === 'responsibility');
+  const link = new KeeperLink(binaries, mechanism === 'responsibility');
   let pty: [master: number, slave: number] | undefined;
   let stdio: OpenStdio | undefined;
   let wiring: ChildProcess | undefined;
@@ -40,10 +34,15 @@ export function launch(
     pty = command.pty && addon.openPty(command.pty.columns, command.pty.rows);
     stdio = openStdio(addon, pty ? onPty(command, ...pty) : withDistinctPipes(command));
     wiring = startKeeper(addon, link, stdio.entries, command);
-    if (link.pid !== 0) link.watch(() => tree?.catchUp());
+    if (link.pid !== 0) {
+      // The keeper is starting meanwhile.
+      link.sendFirst(encodeSpawn(mechanism, command, plan, version));
+      link.watch(() => tree?.catchUp());
+    }
   } catch (cause) {
     link.close();
     stdio?.close();
+    if (wiring?.connected) wiring.disconnect();
     for (const fd of pty ?? []) addon.closeDescriptor(fd);
     return { error: keeperFailure(command, cause, command.pty && !pty) };
   }
@@ -63,13 +62,19 @@ export function launch(
     wiring?.once('error', (cause) => tell({ type: 'failed', error: keeperFailure(command, cause) }));
     return launched;
   }
-  tree = new KeeperTree({ link, command, plan, countsAll: mechanism === 'subreaper', notify: tell });
+  launched.tree = tree = new KeeperTree({
+    link,
+    command,
+    plan,
+    countsAll: mechanism === 'subreaper',
+    notify: tell,
+  });
   // A root outside the keeper's session is tied to the job only by being seen while it runs.
-  if (version === undefined && !command.terminal && !command.session) return { ...launched, tree };
+  if (version === undefined && !command.terminal && !command.session) return launched;
   const answer = tree.takeAnswer();
-  if ('pid' in answer) return { ...launched, tree, pid: answer.pid };
+  if ('pid' in answer) return { ...launched, pid: answer.pid };
   stdio.jobEnded();
-  if (answer.error.code !== 'ERR_KEEPER_FAILED') return { ...launched, error: answer.error };
+  if (answer.error.code !== 'ERR_KEEPER_FAILED') return { ...launched, tree: undefined, error: answer.error };
   for (const fd of [...ends, ...(pty ?? [])]) if (fd !== null) addon.closeDescriptor(fd);
   if (wiring?.connected) wiring.disconnect();
   return { error: answer.error };

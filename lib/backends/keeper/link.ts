@@ -23,20 +23,23 @@ export class KeeperLink {
   readonly #id: number;
   readonly #responsible: boolean;
   #open = true;
-  #firstSent: boolean;
   /** The keeper as the runtime's child, if the runtime started it. */
   #carrier: ChildProcess | undefined;
 
-  /**
-   * The first message waits in the socket, so that the keeper finds it as soon as it runs. A `responsible` keeper makes
-   * itself the responsible process of its tree.
-   */
-  constructor({ addon, keeperPath }: Binaries<PosixAddon>, firstMessage: string, responsible = false) {
+  /** A `responsible` keeper makes itself the responsible process of its tree. */
+  constructor({ addon, keeperPath }: Binaries<PosixAddon>, responsible = false) {
     this.#responsible = responsible;
     this.#addon = addon;
     this.#keeperPath = keeperPath;
     this.#id = addon.openLink();
-    this.#firstSent = addon.sendToKeeper(this.#id, firstMessage, 0);
+  }
+
+  /** Blocks until a keeper that runs has taken all of its first message, since nothing would send the rest later. */
+  sendFirst(message: string): void {
+    let sent = this.#addon.sendToKeeper(this.#id, message, 1000);
+    for (let second = 1; second < START_SECONDS && !sent; second++) {
+      sent = this.#addon.sendToKeeper(this.#id, undefined, 1000);
+    }
   }
 
   /** Starts the keeper with `posix_spawn`. `stdio` holds descriptors, and -1 for none. */
@@ -62,10 +65,6 @@ export class KeeperLink {
   /** Calls back from the event loop whenever there may be something to receive. */
   watch(onNews: () => void): void {
     this.#addon.watchLink(this.#id, onNews);
-    // Nothing would send the rest of a long first message later.
-    for (let second = 0; second < START_SECONDS && !this.#firstSent; second++) {
-      this.#firstSent = this.#addon.sendToKeeper(this.#id, undefined, 1000);
-    }
   }
 
   /** False if it is still queued. */
@@ -91,8 +90,7 @@ export class KeeperLink {
   awaitAnswers(): KeeperMessage[] {
     // Second by second, so that a host which is itself stopped for long does not take that for silence.
     for (let second = 0; second < START_SECONDS && !this.ended; second++) {
-      this.#firstSent ||= this.#addon.sendToKeeper(this.#id, undefined, 1000);
-      const answers = this.#firstSent ? this.receive(now() + 1000) : [];
+      const answers = this.receive(now() + 1000);
       if (answers.length > 0) return answers;
     }
     return [];

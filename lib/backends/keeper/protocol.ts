@@ -1,14 +1,16 @@
 // The keeper's messages: text fields, each ended by NUL. native/posix/protocol.h is the other side.
+import { systemError } from '../../support/errors';
 import type { Member, Reason, RootExit } from '../../support/facts';
 import { nameOfSignal } from '../../support/validate';
 import { rootEnvironment, type Command } from '../command';
 import type { Overrun, Plan, TreeEvent } from '../backend';
-import { encode, planFields } from '../wire';
+import { encode, encodeFields, planFields } from '../wire';
 
 export const PROTOCOL_VERSION = 3;
 
 /** What the keeper refuses, and far more than any system lets a command have. */
-export const LONGEST_MESSAGE_BYTES = 64 * 2 ** 20;
+const LONGEST_MESSAGE_BYTES = 64 * 2 ** 20;
+const UV_E2BIG = -7;
 
 export type KeeperMechanism = 'subreaper' | 'watched-group' | 'responsibility';
 
@@ -35,24 +37,30 @@ export function encodeSpawn(
   plan: Plan,
   version?: number,
 ): string {
-  const { file, cwd, uid, gid, terminal, stdio } = command;
+  const { file, cwd, uid, gid, terminal, session, inheritsDescriptors, stdio } = command;
   const env = rootEnvironment(command);
-  return encode('spawn', {
-    ...planFields(plan),
+  const ptyMaster = command.pty && stdio.length;
+  const slots = stdio.map((_, slot) => slotCode(command, slot)).join('');
+  const own = {
     version,
     mechanism,
     terminal,
-    session: command.session,
-    ptyMaster: command.pty && stdio.length,
-    inheritsDescriptors: command.inheritsDescriptors,
+    session,
+    ptyMaster,
+    inheritsDescriptors,
     uid,
     gid,
     cwd,
     file,
-    stdio: stdio.map((_, slot) => slotCode(command, slot)).join(''),
-    arg: [command.argv0, ...command.args],
-    env: Object.keys(env).map((name) => `${name}=${env[name]}`),
-  });
+    stdio: slots,
+  };
+  let message = `${encode('spawn', planFields(plan))}${encodeFields(own)}arg=${command.argv0}\0`;
+  for (const arg of command.args) message += `arg=${arg}\0`;
+  for (const name of Object.keys(env)) message += `env=${name}=${env[name]}\0`;
+  const isTooLong =
+    message.length > LONGEST_MESSAGE_BYTES / 3 && Buffer.byteLength(message) > LONGEST_MESSAGE_BYTES;
+  if (isTooLong) throw systemError(UV_E2BIG, 'spawn');
+  return message;
 }
 
 /** What the root gets at this descriptor: the keeper's own, none, or stdout again. */
