@@ -3,7 +3,7 @@ const path = require('node:path');
 const { setTimeout: delay } = require('node:timers/promises');
 const { execInJob } = require('spawn-in-job');
 const { MIB, greedyProgram } = require('../support/greedy');
-const { inHost, startHost } = require('../support/host');
+const { ROOT, inHost, startHost } = require('../support/host');
 const { UNSHARE, needsPidNamespace } = require('../support/namespaces');
 const { needsTools } = require('../support/needs');
 const { HUGE_MS, LINUX, testIf } = require('../support/platform');
@@ -38,6 +38,17 @@ eachMechanism(
       expect(report.overrun.used).toBeGreaterThan(limit);
       return report;
     }
+
+    testIf(LINUX)('memory that one process maps three times counts once', async () => {
+      const { job } = greedy('thrice 20 600', { memoryBytes: 40 * MIB });
+      expect(await job.closed).toMatchObject({ reason: 'exit', exitCode: 0 });
+    });
+
+    testIf(LINUX)("a nested job's keeper is none of the user's processes", async () => {
+      const source = "require('spawn-in-job').execInJob('sleep', ['0.4'])";
+      const { job } = start(process.execPath, ['-e', source], { limits: { processes: 2 }, cwd: ROOT });
+      expect(await job.closed).toMatchObject({ reason: 'exit', exitCode: 0 });
+    });
 
     test('members that are each below the memory limit pass it together, and get no grace', async () => {
       const { job, pids } = greedy('hold 20 3', { memoryBytes: 50 * MIB });

@@ -180,3 +180,11 @@ eachMechanism(
   },
   (_, mechanism) => mechanism === (WINDOWS ? 'taskkill' : 'process-group'),
 );
+
+eachPtyMechanism(({ mechanism }) => {
+  test.each([4000, 4001, 10_001, 100_000])('an input line of %d bytes arrives whole', async (bytes) => {
+    const options = { mechanism, pty: true, input: `${'x'.repeat(bytes - 1)}\n` };
+    const { stdout } = await execInJob('sh', ['-c', 'echo "[$(wc -c)]"'], options);
+    expect(Number(/\[ *(\d+)\]/.exec(stdout)[1])).toBe(bytes);
+  });
+});

@@ -1,8 +1,9 @@
 // Where spawn-in-job/pty does more than node-pty. test/programs/node-pty.test.js has all that is the same.
+const { setTimeout: delay } = require('node:timers/promises');
 const { spawn } = require('spawn-in-job/pty');
 const { cleanUpLater, expectGone } = require('../conformance/harness');
-const { LINUX, testIf } = require('../support/platform');
-const { waitUntil } = require('../support/processes');
+const { LINUX, WINDOWS, testIf } = require('../support/platform');
+const { isRunning, waitUntil, waitUntilGone } = require('../support/processes');
 
 function sh(script, options) {
   const terminal = spawn('/bin/sh', ['-c', script], options);
@@ -20,7 +21,41 @@ testIf(LINUX).each([undefined, 'SIGTERM', 'SIGKILL'])('kill(%s) reaches a daemon
   const daemon = await pids(1);
   terminal.kill(signal);
   expect(await exit).toEqual({ exitCode: 0, signal: { SIGTERM: 15, SIGKILL: 9 }[signal] ?? 1 });
+  // TERM is only sent, so the exit does not wait for what it does to the others.
+  if (signal === 'SIGTERM') await waitUntilGone(daemon);
   expectGone(daemon);
+});
+
+testIf(!WINDOWS)('background work outlives the exit and destroy(), and ends with kill()', async () => {
+  const { terminal, pids, exit } = sh(`trap '' HUP; sleep 50 & echo pid $!`, { job: { graceMs: 100 } });
+  const [pid] = await pids(1);
+  expect(await exit).toEqual({ exitCode: 0, signal: 0 });
+  terminal.destroy();
+  await delay(300);
+  expect(isRunning(pid)).toBe(true);
+  terminal.kill();
+  await terminal.job.ended;
+  expectGone([pid]);
+});
+
+testIf(!WINDOWS)('kill() with INT reaches the foreground group alone', async () => {
+  const { terminal, pids, exit } = sh(
+    `set -m; trap '' HUP; trap : INT; sleep 50 & sh -c "echo pid $!; exec sleep 50"; exit 7`,
+  );
+  const [background] = await pids(1);
+  terminal.kill('SIGINT');
+  expect(await exit).toMatchObject({ exitCode: 7 });
+  expect(isRunning(background)).toBe(true);
+  await terminal.job.kill();
+});
+
+testIf(LINUX)("under 'release' kill() only hangs up, so that a daemon lives", async () => {
+  const script = `(setsid sh -c 'echo pid $$; exec sleep 50' &); exec sleep 50`;
+  const { terminal, pids, exit } = sh(script, { job: { leftovers: 'release', graceMs: 0 } });
+  const [daemon] = await pids(1);
+  terminal.kill();
+  expect(await exit).toMatchObject({ signal: 1 });
+  expect(isRunning(daemon)).toBe(true);
 });
 
 test('kill() ends a root that ignores the hang-up, after the grace', async () => {

@@ -4,6 +4,9 @@ const MACOS = process.platform === 'darwin';
 /** Under the shim for macOS, tests still look at processes through Linux. */
 const HAS_PROC = LINUX || process.env.XNU_SHIM !== undefined;
 
+/** Whether the system shows a process's stdin, by which a helper is known. */
+const SEES_HELPERS = LINUX;
+
 /** Every mechanism of this system, the usual one first and the last resort last. */
 const MECHANISMS = WINDOWS
   ? ['job-object', 'taskkill']
@@ -15,4 +18,4 @@ const HUGE_MS = 600_000;
 const testIf = (condition) => (condition ? test : test.skip);
 const describeIf = (condition) => (condition ? describe : describe.skip);
 
-module.exports = { HAS_PROC, HUGE_MS, LINUX, MACOS, MECHANISMS, WINDOWS, describeIf, testIf };
+module.exports = { HAS_PROC, HUGE_MS, LINUX, MACOS, MECHANISMS, SEES_HELPERS, WINDOWS, describeIf, testIf };

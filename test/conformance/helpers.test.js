@@ -1,0 +1,177 @@
+// A helper finishes the root's output, so it is waited for. Plain child_process runs beside each case, and is the judge.
+const { execFile } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
+const { buffer } = require('node:stream/consumers');
+const { setTimeout: delay } = require('node:timers/promises');
+const { promisify } = require('node:util');
+const { execInJob, spawnInJob } = require('spawn-in-job');
+const { ProcessRegistry, createTerminalHandlers } = require('spawn-in-job/acp');
+const { HookRunner } = require('spawn-in-job/hooks');
+const { ROOT, startHost } = require('../support/host');
+const { HUGE_MS, SEES_HELPERS, testIf } = require('../support/platform');
+const { scratchFolder } = require('../support/scratch');
+const { blockUntil, eachMechanism, expectGone } = require('./harness');
+
+const plain = (file, args, options) => promisify(execFile)(file, args, { maxBuffer: 2 ** 26, ...options });
+const CLI = path.join(ROOT, 'dist', 'cli', 'main.js');
+/** Silent for longer than background work may be idle, and than it may linger. */
+const LATE = 'exec > >(sleep 1.3; cat); echo hello';
+const NEVER = 'exec > >(sleep 50; cat); echo hello';
+const THROUGH_TEE = 'exec > >(tee /dev/null); head -c 400000 /dev/zero';
+
+eachMechanism(
+  ({ mechanism, promises }) => {
+    const bash = (line, options) => execInJob('bash', ['-c', line], { mechanism, ...options });
+
+    test.each([
+      ['is silent at first', LATE],
+      ['starts a child for the work', 'exec > >(sleep 0.3; sort | cat); seq 3'],
+      ['feeds another helper', 'exec > >(sleep 0.3; cat) 2> >(sleep 0.3; cat); echo out; echo err >&2'],
+      [
+        'has read all, and closed its stdin',
+        'exec > >(read -r line; sleep 0.1; exec <&-; sleep 1.2; echo $line); echo hi',
+      ],
+      ['reads a named pipe', 'mkfifo p; (sleep 0.3; cat) <p & exec >p; rm p; echo hello'],
+    ])('the output of a helper that %s arrives', async (_, line) => {
+      const [ours, theirs] = await Promise.all([
+        bash(line, { cwd: scratchFolder() }),
+        plain('bash', ['-c', line], { cwd: scratchFolder() }),
+      ]);
+      expect(ours).toMatchObject({
+        stdout: theirs.stdout,
+        failed: false,
+        leftovers: [],
+        cleanup: promises.gone,
+      });
+      expect(theirs.stdout).not.toBe('');
+    });
+
+    test('the file of a helper that works for longer than background work may is whole', async () => {
+      const line = 'seq 9 > >(end=$((SECONDS + 2)); while ((SECONDS < end)); do :; done; sort -r >f)';
+      const folders = [scratchFolder(), scratchFolder()];
+      await Promise.all([bash(line, { cwd: folders[0] }), plain('bash', ['-c', line], { cwd: folders[1] })]);
+      const [ours, theirs] = folders.map((folder) => fs.readFileSync(path.join(folder, 'f'), 'utf8'));
+      expect([ours, theirs]).toEqual(Array(2).fill('9\n8\n7\n6\n5\n4\n3\n2\n1\n'));
+    });
+
+    test.each(['kill', 'release', 'keep'])('it finishes under leftovers: %s too', async (leftovers) => {
+      expect(await bash('exec > >(sleep 0.3; cat); echo hello', { leftovers })).toMatchObject({
+        stdout: 'hello\n',
+        failed: false,
+      });
+    });
+
+    test('nothing is lost while the host is blocked', async () => {
+      const both = [bash(THROUGH_TEE, { realPipes: false }), plain('bash', ['-c', THROUGH_TEE])];
+      const until = Date.now() + 1500;
+      blockUntil(() => Date.now() > until);
+      expect((await Promise.all(both)).map(({ stdout }) => stdout.length)).toEqual([400_000, 400_000]);
+    });
+
+    test.each([
+      ['a helper', 'exec > >(tee /dev/null); head -c 130000 /dev/zero', { lingerMs: 500 }],
+      [
+        'one whose pipe a server holds open',
+        'exec > >(tee /dev/null); sleep 50 & head -c 130000 /dev/zero',
+        {},
+      ],
+    ])('a reader that pauses costs %s nothing', async (_, line, options) => {
+      const job = spawnInJob('bash', ['-c', `head -c 150000 /dev/zero; ${line}`], { mechanism, ...options });
+      job.child.stdout.on('readable', () => {});
+      await delay(1500);
+      expect(await buffer(job.child.stdout)).toHaveLength(280_000);
+      expect((await job.ended).reason).toBe('exit');
+    });
+
+    test('the command waits for a reader that starts late', async () => {
+      const work = `bash -c 'exec > >(tee /dev/null); head -c 100000 /dev/zero'`;
+      const count = (prefix) =>
+        plain('bash', ['-o', 'pipefail', '-c', `${prefix} ${work} | { sleep 1.6; wc -c; }`]);
+      const counts = await Promise.all(
+        [`"${process.execPath}" "${CLI}" --mechanism ${mechanism} --`, ''].map(count),
+      );
+      expect(counts.map(({ stdout }) => Number(stdout))).toEqual([100_000, 100_000]);
+    });
+
+    test("a helper finishes after the host's end", async () => {
+      const main = (mechanism) => {
+        const args = ['-c', 'exec > >(sleep 0.3; sort -n | tail -n 1); seq 20000'];
+        const options = { stdio: 'inherit', mechanism };
+        const child = mechanism
+          ? require('spawn-in-job').spawnInJob('bash', args, options).child
+          : require('node:child_process').spawn('bash', args, options);
+        child.on('exit', () => process.exit());
+      };
+      const hosts = [startHost(main, mechanism), startHost(main, false)];
+      await Promise.all(hosts.map(({ closed }) => closed));
+      expect(hosts.map(({ stdout }) => stdout.text)).toEqual(['20000\n', '20000\n']);
+    });
+
+    test.each([{ lingerMs: 300 }, { timeoutMs: 1500 }])(
+      'one that is cut by %j is a failure',
+      async (bound) => {
+        const { result, message } = await bash(NEVER, bound).catch((error) => error);
+        expect(result).toMatchObject({ exitCode: 0, reason: 'limit', exceeded: 'lingerMs', failed: true });
+        expect(message).toMatch(/a helper had not finished/);
+        expectGone(result.leftovers.map(({ pid }) => pid));
+      },
+    );
+
+    test('a server with a dead stdin is background work after all', async () => {
+      const result = await bash('echo config | { cat; exec sleep 50; } &');
+      expect(result).toMatchObject({ stdout: 'config\n', failed: false, leftovers: [{ name: 'sleep' }] });
+    });
+
+    test("a process that reads the root's own stdin is no helper", async () => {
+      const result = await bash('sleep 50 <&0 &', { input: 'unread', lingerMs: HUGE_MS });
+      expect(result).toMatchObject({ failed: false, leftovers: [{ name: 'sleep' }] });
+    });
+
+    test('a guard that denies through a helper denies, and one whose helper is cut fails closed', async () => {
+      const runner = new HookRunner({ mechanism, shell: 'bash' });
+      const run = (hook) => runner.run(hook, { event: 'PreToolUse', cwd: '/' });
+      const denial = `echo '{"decision":"block"}'`;
+      expect(await run({ command: `exec > >(sleep 0.3; cat); ${denial}` })).toMatchObject({
+        decision: 'deny',
+      });
+      const cut = { decision: 'deny', error: { code: 'ERR_HOOK_LIMIT' } };
+      expect(await run({ command: NEVER, lingerMs: 200, failClosed: true })).toMatchObject(cut);
+      expect(await run({ command: `${denial}; ${NEVER}`, lingerMs: 200 })).toMatchObject({
+        decision: 'deny',
+      });
+    });
+
+    test('a cut helper makes the command exit with 122, and an ACP terminal say truncated', async () => {
+      const args = [CLI, '--mechanism', mechanism, '--linger', '200ms', '--', 'bash', '-c', NEVER];
+      await expect(plain(process.execPath, args)).rejects.toMatchObject({ code: 122 });
+      const handlers = createTerminalHandlers({ job: { mechanism, lingerMs: 200 } });
+      const terminal = {
+        sessionId: 'a',
+        ...(await handlers.createTerminal({ sessionId: 'a', command: NEVER })),
+      };
+      await handlers.waitForTerminalExit(terminal);
+      expect(await handlers.terminalOutput(terminal)).toMatchObject({ truncated: true });
+    });
+
+    test("an agent's helper finishes before the registry kills its leftovers", async () => {
+      const cwd = scratchFolder();
+      const line = 'sleep 50 & exec 2> >(sleep 0.4; cat >log); cat; echo goodbye >&2';
+      const job = spawnInJob('bash', ['-c', line], { mechanism, cwd });
+      await new ProcessRegistry({ graceMs: 30_000 })
+        .reserve()
+        .attach(job, { eofGraceMs: 20_000 })
+        .terminate();
+      expect(fs.readFileSync(path.join(cwd, 'log'), 'utf8')).toBe('goodbye\n');
+      expect((await job.ended).leftovers).toMatchObject([{ name: 'sleep' }]);
+    });
+  },
+  () => SEES_HELPERS,
+);
+
+testIf(SEES_HELPERS)("under the flag a helper finishes after the host's end", async () => {
+  const source = `child_process.spawn('bash', ['-c', 'exec > >(sleep 0.2; sort); seq 20000'], { stdio: 'inherit' })`;
+  const run = (flags) => plain(process.execPath, [...flags, '-e', source], { cwd: ROOT });
+  const [ours, theirs] = await Promise.all([run(['-r', 'spawn-in-job/register']), run([])]);
+  expect([ours.stdout.length, ours.stdout === theirs.stdout]).toEqual([108_894, true]);
+});
