@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { callSafely } from '../support/callback';
+import { callSafely } from '../output/callback';
 import { STDERR_TAIL_BYTES } from './exit-error';
 import { Tail } from '../output/collector';
 

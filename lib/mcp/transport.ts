@@ -1,7 +1,7 @@
 import { constants } from 'node:buffer';
 import { once } from 'node:events';
 import type { Stream } from 'node:stream';
-import { callSafely } from '../support/callback';
+import { callSafely } from '../output/callback';
 import { exitError } from '../framing/exit-error';
 import { childEnvironment } from '../framing/layered-environment';
 import { MessageLines } from '../framing/message-lines';

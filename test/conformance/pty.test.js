@@ -1,6 +1,7 @@
 // Every promise of a job, on a pty. test/pty has the stream, and test/windows/pty.test.js has ConPTY.
 const fs = require('node:fs');
 const path = require('node:path');
+const { execInJob } = require('spawn-in-job');
 const { BASH, PROMPT, SHELL_ENV, eachPtyMechanism } = require('../pty/support');
 const { startHost } = require('../support/host');
 const { needsTools } = require('../support/needs');

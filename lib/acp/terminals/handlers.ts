@@ -97,7 +97,8 @@ export function createTerminalHandlers(given: TerminalHandlerOptions = {}): Term
     }),
     releaseTerminal: answering(async (params) => {
       const terminal = find(params);
-      await (outlivesRelease && terminal.hasExited ? forget : release)((each) => each === terminal);
+      if (outlivesRelease && terminal.hasExited) forget((each) => each === terminal);
+      else await release((each) => each === terminal);
       return {};
     }),
     async releaseSession(sessionId) {

@@ -93,7 +93,8 @@ function startKeeper(
   { serialization }: Command,
 ): ChildProcess | undefined {
   if (entries.every((entry) => typeof entry === 'number' || entry === 'ignore')) {
-    return void link.spawn(descriptorsOf(entries));
+    link.spawn(descriptorsOf(entries));
+    return undefined;
   }
   const { wireWithoutFork } =
     require('../../node-internals/wiring') as typeof import('../../node-internals/wiring');

@@ -1,4 +1,4 @@
-import { callSafely } from '../../support/callback';
+import { callSafely } from '../../output/callback';
 import { readOptions } from '../../support/read-options';
 import { readIdentity } from '../options/names';
 import type { EnvironmentPolicy, HookIdentity } from '../types';

@@ -1,6 +1,6 @@
 import { constants } from 'node:buffer';
 import { debuglog } from 'node:util';
-import { callSafely } from '../../support/callback';
+import { callSafely } from '../../output/callback';
 import { invalid } from '../../support/errors';
 import { MECHANISMS, WINDOWS_STOPS, type WindowsStop } from '../../support/facts';
 import type { Mechanism } from '../../job/types';

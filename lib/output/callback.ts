@@ -1,5 +1,5 @@
-import { errorMessage, unlessThrown } from './errors';
-import { escapeLine } from '../output/escapes';
+import { errorMessage, unlessThrown } from '../support/errors';
+import { escapeLine } from './escapes';
 
 /**
  * Calls a callback of the user's that nothing waits for. If it throws, or returns a promise that rejects, the work
