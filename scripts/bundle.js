@@ -10,7 +10,7 @@ const manifest = require('../package.json');
 const LIB = path.join(__dirname, '..', 'lib');
 const DIST = path.join(__dirname, '..', 'dist');
 
-/** The first that matches names a module's part. Otherwise a front is a part, and all below the fronts is `core`. */
+/** A line `// @part NAME` in a module names its part, or else the first of these that matches, or else its folder. */
 const PARTS = [
   ['job-object', /^backends\/job-object\//],
   ['taskkill', /^backends\/hosted\/taskkill\//],
@@ -66,7 +66,9 @@ const OPTIONS = { bundle: true, platform: 'node', target: 'node20', write: false
 
 const sourceOf = (id) => path.join(LIB, `${id}.ts`);
 const fileOf = (id) => path.join(DIST, `${id}.js`);
-const partOf = (id) => PARTS.find(([, pattern]) => pattern.test(id))?.[0] ?? id.split('/')[0];
+const declaredPart = (id) => /^\/\/ @part (\S+)$/m.exec(fs.readFileSync(sourceOf(id), 'utf8'))?.[1];
+const partOf = (id) =>
+  declaredPart(id) ?? PARTS.find(([, pattern]) => pattern.test(id))?.[0] ?? id.split('/')[0];
 
 function idOf(file) {
   const top = file.startsWith(LIB + path.sep) ? LIB : DIST;
