@@ -50,6 +50,7 @@ async function nodePty({ roll, size, options }) {
   const { exitCode } = await new Promise((resolve) => terminal.onExit(resolve));
   assert.equal(exitCode, 0);
   sameText(shown, lines(count).replaceAll('\n', '\r\n'));
+  await terminal.job.terminate();
 }
 
 module.exports = { dropIn, dropInSync, nodePty };
