@@ -83,8 +83,11 @@ async function tearDown(job: Job, teardown: Teardown): Promise<void> {
   if (wasAsked && !isClean(report, teardown)) throw uncleanError(job, report);
 }
 
-function isClean({ exitCode, signalCode, reason, escalated }: JobReport, teardown: Teardown): boolean {
-  if (exitCode === 0 || teardown.acceptAnyExit) return true;
+function isClean(report: JobReport, teardown: Teardown): boolean {
+  const { exitCode, signalCode, reason, escalated } = report;
+  if (teardown.acceptAnyExit) return true;
+  if (report.exceeded === 'lingerMs') return false;
+  if (exitCode === 0) return true;
   if (reason === 'exit') return false;
   // On Windows a stop is a kill, or Ctrl-C, for which no exit code is the agreed answer.
   if (process.platform === 'win32') return !escalated;
@@ -101,7 +104,8 @@ function uncleanError({ pid, mechanism }: Job, report: JobReport): CodedError {
     diedByTerm(report) && report.reason !== 'exit'
       ? ". The registry's acceptStopSignal counts this as clean"
       : '';
-  const message = `Process ${pid} ${describeExit(report)}${escalated ? ' after the grace ran out' : ''}; its clean-up is complete${hint}`;
+  const cut = report.exceeded === 'lingerMs' ? ', and a helper had not finished its output in time' : '';
+  const message = `Process ${pid} ${describeExit(report)}${escalated ? ' after the grace ran out' : ''}${cut}; its clean-up is complete${hint}`;
   return Object.assign(codedError('ERR_UNCLEAN_EXIT', message), {
     pid,
     mechanism,

@@ -86,6 +86,8 @@ export interface PosixAddon {
   openMeter(stdio: Int32Array): number;
   /** `pids` has parents before their children. */
   readMeter(meter: number, pids: Int32Array, session: number): [Activity, Helpers];
+  /** Those that the last look found reading a pipe which another member holds open. */
+  pipeReaders(meter: number): number[];
   closeMeter(meter: number): void;
 
   /** Whether the process could reserve this much more memory. */

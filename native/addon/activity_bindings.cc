@@ -37,6 +37,7 @@ void exportActivityBindings(Napi::Object exports) {
   exportFunction(
       exports, "closeMeter", [](Meters& all, int id) { all.entries.erase(id); }, meters);
   meters->exportMethod(exports, "readMeter", readMeter);
+  meters->exportMethod(exports, "pipeReaders", [](ActivityMeter& meter) { return meter.readers(); });
 }
 
 }  // namespace job

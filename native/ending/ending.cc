@@ -66,10 +66,12 @@ struct Turn : Step {
     begin(Effect::kTellStop, reason);
     if (!plan.canAsk) return killNow();
     if (state.killAt != kNever) graceMs = std::max<Ms>(state.killAt - now, 0);
+    // A `sort` whose pipe a server has inherited finishes only once that server has gone.
+    const bool sparesReaders = state.phase == Phase::kLingering && state.readers;
     enter(Phase::kStopping, graceMs);
-    if (plan.stopOrder == StopOrder::kAll) return effects.push_back(Effect::kAskAll);
+    if (plan.stopOrder == StopOrder::kAll && !sparesReaders) return effects.push_back(Effect::kAskAll);
     state.askRestAt = now + graceMs / 2;
-    askOrphans();
+    sparesReaders ? effects.push_back(Effect::kAskWriters) : askOrphans();
   }
 
   // No system tells when a member further down loses its parent, so this is repeated.
@@ -221,7 +223,8 @@ struct Turn : Step {
   }
 
   void onClock() {
-    if (now >= state.killAt) return kill(Reason::kTerminate);
+    if (now >= state.killAt && state.helping) state.overrun = Overrun{Limit::kLingerMs, state.helpedMs};
+    if (now >= state.killAt) return kill(state.helping ? Reason::kLimit : Reason::kTerminate);
     if (now >= state.timeoutAt && state.helping && plan.leftovers != Leftovers::kWait) return cutHelpers();
     if (now >= state.timeoutAt) return stop(Reason::kTimeout, plan.graceMs);
     if (now >= state.stopAt) return stop(Reason::kTerminate, plan.graceMs);
@@ -282,6 +285,7 @@ struct Turn : Step {
         state.outputClosed = true;
         return;
       case Event::Type::kLooked:
+        state.readers = event.readers;
         return onLooked(event.activity, event.helpers);
       case Event::Type::kSampled:
         return onSampled(event);

@@ -86,6 +86,7 @@ struct State {
   Ms lingeredMs = 0;
   Ms helpedMs = 0;
   bool helping = false;  // The last look found a helper to wait for.
+  bool readers = false;  // It found members that read a pipe which background work holds open.
   bool drained = false;
   bool leaving = false;  // The job is to end once its helpers have.
 };
@@ -135,6 +136,7 @@ struct Event {
   // For kLooked.
   Activity activity = Activity::kUnseen;
   Helpers helpers = Helpers::kUnseen;
+  bool readers = false;
   // For kSampled, with the CPU time that the sample took.
   Amounts used{};
   Ms costMs = 0;
@@ -152,6 +154,7 @@ enum class Effect : uint8_t {
   kListLeftovers,
   kAskAll,      // Send each member the stop request, once.
   kAskOrphans,  // Send it to each that has not had it, and whose parent has gone.
+  kAskWriters,  // Send it to each but the readers of the last look, whose input then ends.
   kAskRest,     // Send it to each that has not had it.
   kKill,        // Kill every member, and go on until the tree is gone.
   kGiveUp,      // Report the survivors. Killing goes on.

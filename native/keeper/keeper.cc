@@ -73,6 +73,7 @@ void Keeper::look() {
   Event looked{Event::Type::kLooked};
   looked.activity = activity;
   looked.helpers = helpers;
+  looked.readers = !onPty() && !root_.activity.readers().empty();
   // The system does not tell a process that waits to write to a terminal from one that waits to read.
   if (pty_.hasOutput()) {
     looked.activity = ending::Activity::kBusy;
@@ -155,6 +156,8 @@ void Keeper::perform(Effect effect) {
       return;
     case Effect::kAskAll:
       return onPty() ? ptyStop_.askAll() : tree_.stop(plan_.stopSignal);
+    case Effect::kAskWriters:
+      return inTurn_.ask(tree_, plan_.stopSignal, true, root_.activity.readers());
     case Effect::kAskOrphans:
     case Effect::kAskRest:
       if (onPty()) ptyStop_.hangUpOnShells();

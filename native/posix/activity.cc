@@ -29,6 +29,14 @@ ActivityMeter::Reading ActivityMeter::read(const std::vector<ProcessInfo>& membe
   return {activity, helpers == Helpers::kNone && settling ? Helpers::kSettling : helpers};
 }
 
+std::vector<pid_t> ActivityMeter::readers() const {
+  std::vector<pid_t> pids;
+  for (const auto& [pid, seen] : seen_) {
+    if (seen.reader && !seen.helper) pids.push_back(pid);
+  }
+  return pids;
+}
+
 bool ActivityMeter::isStdio(os::StreamId id) const {
   return id != 0 && std::find(stdio_.begin(), stdio_.end(), id) != stdio_.end();
 }
@@ -78,6 +86,7 @@ bool ActivityMeter::findHelpers(const std::vector<ProcessInfo>& members, pid_t s
       const auto parent = seen_.find(member.ppid);
       const auto input = inputOf(member, session);
       seen.helper = (parent != seen_.end() && parent->second.helper) || (input && !input->hasWriters);
+      seen.reader = input || (parent != seen_.end() && parent->second.reader);
       if (input) rounds = 2;
       const bool runnable = seen.runnableLooks > 0;
       settling |= runnable && seen.outlivedRoot && member.sid == session && member.cpuMicros < kYoungMicros;

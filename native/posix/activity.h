@@ -23,6 +23,8 @@ class ActivityMeter {
   void noteStdio(int fd) { stdio_.push_back(os::ownStream(fd)); }
   // `session` is the root's. Parents come before their children in `members`.
   Reading read(const std::vector<ProcessInfo>& members, pid_t session);
+  // Those that the last look found reading a pipe which another member holds open, and their descendants.
+  std::vector<pid_t> readers() const;
 
  private:
   struct Seen {
@@ -30,6 +32,7 @@ class ActivityMeter {
     int64_t cpuMicros = 0;
     int runnableLooks = 0;  // in a row
     bool helper = false;
+    bool reader = false;
     bool outlivedRoot = false;  // It was there at the first look.
     bool waitsToWrite = false;
     bool waitsForReader = false;

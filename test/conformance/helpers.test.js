@@ -118,6 +118,24 @@ eachMechanism(
       },
     );
 
+    test('one whose pipe a server has inherited finishes once that server has been stopped', async () => {
+      const result = await bash('exec > >(sort); sleep 50 & echo hello', { graceMs: HUGE_MS });
+      expect(result).toMatchObject({ stdout: 'hello\n', failed: false });
+    });
+
+    test("an agent's helper that is cut makes its shutdown unclean", async () => {
+      const job = spawnInJob('bash', ['-c', 'exec 2> >(sleep 50; cat); cat; echo goodbye >&2'], {
+        mechanism,
+      });
+      const tracked = new ProcessRegistry({ graceMs: 300, deadlineMs: 30_000 })
+        .reserve()
+        .attach(job, { eofGraceMs: 20_000 });
+      await expect(tracked.terminate()).rejects.toMatchObject({
+        code: 'ERR_UNCLEAN_EXIT',
+        message: expect.stringMatching(/helper/),
+      });
+    });
+
     test('a server with a dead stdin is background work after all', async () => {
       const result = await bash('echo config | { cat; exec sleep 50; } &');
       expect(result).toMatchObject({ stdout: 'config\n', failed: false, leftovers: [{ name: 'sleep' }] });

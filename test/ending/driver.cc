@@ -14,8 +14,8 @@ namespace {
 constexpr std::array kPhases{"running",  "lingering", "kept",    "interrupted",
                              "stopping", "emptying",  "killing", "ended"};
 constexpr std::array kEffects{"tell-stop", "tell-kill",      "tell-escalation", "tell-drained", "look",
-                              "sample",    "list-leftovers", "ask-all",         "ask-orphans",  "ask-rest",
-                              "kill",      "give-up",        "release",         "finish"};
+                              "sample",    "list-leftovers", "ask-all",         "ask-orphans",  "ask-writers",
+                              "ask-rest",  "kill",           "give-up",         "release",      "finish"};
 
 // What an owner sees for itself never travels on the real wire.
 Event readEvent(Fields& fields, Plan& plan) {
@@ -32,6 +32,7 @@ Event readEvent(Fields& fields, Plan& plan) {
   fields.readChoice("limit", kLimitNames, event.limit);
   fields.readChoice("activity", kActivityNames, event.activity);
   fields.readChoice("helpers", kHelpersNames, event.helpers);
+  fields.readNumber("readers", event.readers);
   fields.readNumber("othersRemain", event.othersRemain);
   fields.readNumber("interrupted", event.interrupted);
   return event;

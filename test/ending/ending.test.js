@@ -64,6 +64,7 @@ const events = [
     'looked',
     {
       activity: fc.constantFrom('busy', 'idle', 'stalled', 'unseen'),
+      readers: fc.constantFrom(false, false, true),
       helpers: fc.constantFrom('none', 'settling', 'working', 'resting', 'stalled', 'unseen'),
     },
     12,
@@ -116,7 +117,7 @@ describe('over random events', () => {
 
   test('the ending is told once, members are asked before they are killed, and the job ends once, last', () => {
     const begun =
-      'tell-(stop|kill) (list-leftovers )?(ask-all |(ask-orphans )+(ask-rest )?)?((tell-escalation )?kill )?';
+      'tell-(stop|kill) (list-leftovers )?(ask-all |(ask-writers |(ask-orphans )+)(ask-rest )?)?((tell-escalation )?kill )?';
     const shape = new RegExp(`^(look )*(tell-drained (look )*)?(release|(${begun})?(give-up )?finish)$`);
     expectAlways(({ turns }) => shape.test(effectsOf(turns).join(' ').replaceAll('sample ', '')));
   });

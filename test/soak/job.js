@@ -73,10 +73,14 @@ async function runJob(drawn, witness, { held, onEnd } = {}) {
     if (gaveUpHonestly(report, options.mechanism)) return sweep(job.pid, witness);
     if (witness.isHeld()) faults.push(`a member still ran at '${report.cleanup}'`);
     if (root && statOf(job.pid)?.startTime === root.startTime) faults.push('the root was not reaped');
-    const keeper = root && statOf(root.ppid);
-    if (keeper?.ppid === process.pid && keeper.startTime <= root.startTime) faults.push('the keeper stayed');
     const tooOld = held && (actedAt ?? performance.now()) - startedAt > OLD_MS;
     if (!tooOld) faults.push(...misreported(report, ENDINGS[ending], options.mechanism));
+    // A report does not wait for the keeper's own exit.
+    const keeperIsThere = () => {
+      const keeper = root && statOf(root.ppid);
+      return keeper?.ppid === process.pid && keeper.startTime <= root.startTime;
+    };
+    return waitUntil(() => !keeperIsThere()).catch(() => faults.push('the keeper stayed'));
   });
   const ready = new Promise((resolve) => {
     job.child.stdout.on('data', (chunk) => chunk.includes('ready') && resolve());

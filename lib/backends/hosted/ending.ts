@@ -20,10 +20,10 @@ export type Event =
   | Order
   | { type: 'root-exit'; othersRemain: boolean }
   | { type: 'host-gone'; interrupted: boolean }
-  | { type: 'looked'; activity: Activity; helpers: Helpers }
+  | { type: 'looked'; activity: Activity; helpers: Helpers; readers: boolean }
   | { type: 'gone' | 'clock' };
 
-export type Ask = 'ask-all' | 'ask-orphans' | 'ask-rest';
+export type Ask = 'ask-all' | 'ask-orphans' | 'ask-writers' | 'ask-rest';
 
 export type Effect =
   | `tell-${'stop' | 'kill' | 'escalation' | 'drained'}`
@@ -56,6 +56,7 @@ export function start({ timeoutMs, confirmMs }: Policy, now: number) {
     outputClosed: false,
     hostGone: false,
     helping: false,
+    readers: false,
     drained: false,
     leaving: false,
     lookedAt: 0,
@@ -130,6 +131,7 @@ class Turn {
         state.outputClosed = true;
         return;
       case 'looked':
+        state.readers = event.readers;
         return this.#onLooked(event.activity, event.helpers);
       case 'clock':
         return this.#onClock();
@@ -176,10 +178,13 @@ class Turn {
     this.#begin('tell-stop', reason);
     if (!this.plan.canAsk) return this.#enter('killing', state.confirmMs, 'kill');
     const graceMs = state.killAt === Infinity ? ownGraceMs : Math.max(state.killAt - now, 0);
-    if (this.plan.stopOrder === 'all') return this.#enter('stopping', graceMs, 'ask-all');
+    // A `sort` whose pipe a server has inherited finishes only once that server has gone.
+    const sparesReaders = state.phase === 'lingering' && state.readers;
+    if (this.plan.stopOrder === 'all' && !sparesReaders) return this.#enter('stopping', graceMs, 'ask-all');
     this.#enter('stopping', graceMs);
     state.askRestAt = now + graceMs / 2;
-    this.#askOrphans();
+    if (sparesReaders) this.effects.push('ask-writers');
+    else this.#askOrphans();
   }
 
   /** No system tells when a member further down loses its parent, so this is repeated. */
@@ -299,7 +304,8 @@ class Turn {
 
   #onClock(): void {
     const { state, now } = this;
-    if (now >= state.killAt) return this.#kill('terminate');
+    if (now >= state.killAt && state.helping) state.overrun = { limit: 'lingerMs', used: state.helpedMs };
+    if (now >= state.killAt) return this.#kill(state.helping ? 'limit' : 'terminate');
     if (now >= state.timeoutAt && state.helping && this.plan.leftovers !== 'wait') return this.#cutHelpers();
     if (now >= state.timeoutAt) return this.#stop('timeout');
     if (now >= state.stopAt) return this.#stop('terminate');

@@ -19,7 +19,7 @@ export interface Tracker {
   /** After `rootExited`: how the tree has ended, or nothing while it has not. */
   outcome(): Outcome | undefined;
   /** Absent where nobody is ever seen to remain. */
-  activity?(): [Activity, Helpers];
+  activity?(): [Activity, Helpers, readers?: number[]];
   isAlive(): boolean;
   members(): Member[];
   /** As of the last `members()`. */

@@ -176,14 +176,15 @@ export class HostedTree implements Tree, Departing {
       }
       case 'look': {
         this.#followHost();
-        const [activity, helpers] = this.#tracker.activity?.() ?? ['unseen', 'unseen'];
-        return this.#feed({ type: 'looked', activity, helpers });
+        const [activity, helpers, readers = []] = this.#tracker.activity?.() ?? ['unseen', 'unseen'];
+        return this.#feed({ type: 'looked', activity, helpers, readers: readers.length > 0 });
       }
       case 'list-leftovers':
         this.#leftovers = this.members();
         return;
       case 'ask-all':
       case 'ask-orphans':
+      case 'ask-writers':
       case 'ask-rest':
         return this.#tracker.ask?.(this.#plan.stopSignal, effect);
       case 'kill':

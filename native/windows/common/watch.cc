@@ -113,6 +113,7 @@ void Watch::perform(Effect effect) {
       course_.asks++;
       return;
     case Effect::kAskOrphans:
+    case Effect::kAskWriters:
     case Effect::kAskRest:
       // Never: Ctrl-C reaches a whole console, so the plan here is to ask all at once.
       return;

@@ -44,6 +44,7 @@ export class GroupTracker implements Tracker {
   readonly #kind: Kind;
   /** The addon's, if there is one. */
   readonly #meter: number | undefined;
+  #readers: number[] = [];
   #trace = 0;
   /** Who has had the stop request on their own, by pid and start time; `'all'` after one to the whole tree. */
   #asked: Set<string> | 'all' = new Set();
@@ -72,6 +73,7 @@ export class GroupTracker implements Tracker {
     for (const row of live) {
       const key = `${row.pid} ${row.startTime}`;
       if (asked.has(key) || (whom === 'ask-orphans' && running.has(row.ppid))) continue;
+      if (whom === 'ask-writers' && this.#readers.includes(row.pid)) continue;
       asked.add(key);
       for (const name of signals) this.#lineage.signalOne(row, name);
     }
@@ -105,7 +107,7 @@ export class GroupTracker implements Tracker {
       because === undefined ? { outcome: 'gone' } : { outcome: 'unconfirmed', because });
   }
 
-  activity(): [Activity, Helpers] {
+  activity(): [Activity, Helpers, number[]?] {
     if (!this.#look(true)) return ['unseen', 'unseen'];
     const { live } = this.#lineage;
     const addon = optionalAddon();
@@ -114,7 +116,8 @@ export class GroupTracker implements Tracker {
       const oldestFirst = live
         .sort((a, b) => a.startTime - b.startTime || a.pid - b.pid)
         .map(({ pid }) => pid);
-      return addon.readMeter(this.#meter, new Int32Array(oldestFirst), session);
+      const reading = addon.readMeter(this.#meter, new Int32Array(oldestFirst), session);
+      return [...reading, (this.#readers = addon.pipeReaders(this.#meter))];
     }
     const before = this.#trace;
     this.#trace = live.reduce((sum, { pid, cpuMs }) => sum + pid + cpuMs, 0);
