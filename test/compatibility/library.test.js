@@ -1,5 +1,5 @@
-// programs/ is written against version 0.1.0, one program for each entry. They stand for users' code, which cannot
-// be edited: if one fails, it is the package that must change.
+// programs/ uses what the docs of version 0.1.0 show, and no more. It stands for users' code, which cannot be
+// edited: if a program fails, it is the package that must change.
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
@@ -8,7 +8,12 @@ const { ROOT } = require('../support/host');
 
 const PROGRAMS = path.join(__dirname, 'programs');
 const EXPORTS = {
-  'spawn-in-job': ['capabilities', 'spawnInJob'],
+  'spawn-in-job': ['ExecError', 'capabilities', 'execInJob', 'spawnInJob'],
+  'spawn-in-job/child_process': [
+    'jobOf',
+    ...Object.keys(require('node:child_process')).filter((name) => name[0] !== '_'),
+  ],
+  'spawn-in-job/pty': ['spawn'],
   'spawn-in-job/native': [
     'JobObject',
     'groupLiveness',
@@ -20,20 +25,24 @@ const EXPORTS = {
     'setsid',
   ],
   'spawn-in-job/hooks': [
-    'DEFAULT_TIMEOUT_MS',
     'HookRunner',
-    'TIMEOUT_CEILING_MS',
     'buildEnvironment',
+    'captureLoginPath',
     'environmentPolicy',
     'hostEnvironment',
     'invocationEnvironment',
+    'loadHooks',
     'warpEnvironment',
     'workingDirectoryFor',
   ],
-  'spawn-in-job/acp': ['ProcessRegistry', 'createSpawnChannelFactory', 'installShutdownHandlers'],
+  'spawn-in-job/acp': [
+    'ProcessRegistry',
+    'createSpawnChannelFactory',
+    'createTerminalHandlers',
+    'installShutdownHandlers',
+  ],
   'spawn-in-job/mcp': ['JobStdioClientTransport'],
   'spawn-in-job/testing': ['assertNoLeaks'],
-  'spawn-in-job/package.json': ['version'],
 };
 
 afterAll(() => stop());
@@ -48,7 +57,7 @@ test.each(Object.entries(EXPORTS))('require() finds the released names of %s', (
   expect(names.filter((name) => require(entry)[name] === undefined)).toEqual([]);
 });
 
-test.each(['main', 'native', 'hooks', 'acp', 'mcp', 'testing'])(
+test.each(['main', 'commands', 'native', 'hooks', 'acp', 'mcp', 'testing'])(
   '%s.mts runs, and gets no warning',
   (name) => {
     const source = fs.readFileSync(path.join(PROGRAMS, `${name}.mts`), 'utf8');

@@ -3,18 +3,13 @@ import { spawn } from 'node:child_process';
 import { tmpdir } from 'node:os';
 import { PROTOCOL_VERSION, client, methods } from '@agentclientprotocol/sdk';
 import { capabilities, spawnInJob, type Job } from 'spawn-in-job';
-import { ProcessRegistry, createSpawnChannelFactory, installShutdownHandlers } from 'spawn-in-job/acp';
-import type {
-  AcpChannel,
-  AttachOptions,
-  ChannelFactory,
-  ProcessExit,
-  ProcessRegistryOptions,
-  ProcessReservation,
-  ShutdownHandlerOptions,
-  SpawnChannelFactoryOptions,
-  TrackedProcess,
+import {
+  ProcessRegistry,
+  createSpawnChannelFactory,
+  createTerminalHandlers,
+  installShutdownHandlers,
 } from 'spawn-in-job/acp';
+import type { AcpChannel } from 'spawn-in-job/acp';
 
 const NODE = process.execPath;
 const IDLE = ['-e', 'setTimeout(() => {}, 50_000)'];
@@ -23,7 +18,7 @@ const AGENT = `const { A, B, KEY } = process.env;
   process.stdin.on('data', (line) =>
     console.log(JSON.stringify({ jsonrpc: '2.0', id: JSON.parse(line).id, result: { protocolVersion: 1 } })))`;
 
-const limits: ProcessRegistryOptions = {
+const limits = {
   graceMs: 20_000,
   deadlineMs: 50_000,
   maxProcesses: 2,
@@ -32,7 +27,7 @@ const limits: ProcessRegistryOptions = {
 const processRegistry = new ProcessRegistry(limits);
 const counts = (): number[] => [processRegistry.activeProcessCount, processRegistry.committedProcessCount];
 
-const handling: ShutdownHandlerOptions = { beforeShutdown: async () => {}, beforeShutdownMs: 100 };
+const handling = { beforeShutdown: async () => {}, beforeShutdownMs: 100 };
 const uninstall: () => void = installShutdownHandlers(processRegistry, handling);
 assert.equal(process.listenerCount('SIGINT'), 1);
 uninstall();
@@ -40,7 +35,7 @@ assert.equal(process.listenerCount('SIGINT'), 0);
 
 let tell: (line: string) => void;
 const told = new Promise<string>((resolve) => (tell = resolve));
-const options: SpawnChannelFactoryOptions = {
+const options = {
   command: NODE,
   args: ['-e', AGENT],
   processRegistry,
@@ -51,21 +46,21 @@ const options: SpawnChannelFactoryOptions = {
   maxMessageBytes: 1000,
   mechanism: capabilities().mechanism,
 };
-const factory: ChannelFactory = createSpawnChannelFactory(options);
+const factory = createSpawnChannelFactory(options);
 const channel: AcpChannel = await factory(tmpdir(), { B: 'b', C: undefined }, new AbortController().signal);
 const { agent } = client({ name: 'user' }).connect(channel.stream);
 const params = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} };
 assert.deepEqual(await agent.request(methods.agent.initialize, params), { protocolVersion: 1 });
 assert.deepEqual([await told, (channel.job satisfies Job).isAlive()], ['a,b,', true]);
 
-const spare: ProcessReservation = processRegistry.reserve();
+const spare = processRegistry.reserve();
 assert.deepEqual(counts(), [1, 2]);
 assert.throws(() => processRegistry.reserve(), { code: 'ERR_REGISTRY_FULL' });
 spare.cancel();
 await channel.kill();
 channel.killSync();
 await channel.registryReleased;
-const exit: ProcessExit | undefined = await channel.exited;
+const exit = await channel.exited;
 const codes: [number | null, NodeJS.Signals | null] = [exit!.exitCode, exit!.signalCode];
 assert.deepEqual(
   [codes, counts()],
@@ -75,8 +70,8 @@ assert.deepEqual(
   ],
 );
 
-const owned: AttachOptions = { ownsProcessTree: true, eofGraceMs: 0 };
-const plain: TrackedProcess = processRegistry.reserve().attach(spawn(NODE, IDLE, { detached: true }), owned);
+const owned = { ownsProcessTree: true, eofGraceMs: 0 };
+const plain = processRegistry.reserve().attach(spawn(NODE, IDLE, { detached: true }), owned);
 const reservation = processRegistry.reserve();
 const job = spawnInJob(NODE, IDLE);
 const tracked = reservation.attach(job);
@@ -90,4 +85,15 @@ assert.throws(() => processRegistry.reserve(), { code: 'ERR_REGISTRY_DRAINING' }
 await assert.rejects(createSpawnChannelFactory({ command: 'no-such-program-anywhere' })(tmpdir()), {
   code: 'ENOENT',
 });
+
+const terminals = createTerminalHandlers({ job: { timeoutMs: 50_000 } });
+const { terminalId } = await terminals.createTerminal({ sessionId: 'one', command: 'echo hello' });
+const terminal = { sessionId: 'one', terminalId };
+assert.equal((await terminals.waitForTerminalExit(terminal)).exitCode, 0);
+assert.equal((await terminals.terminalOutput(terminal)).output.trim(), 'hello');
+await terminals.killTerminal(terminal);
+await terminals.releaseTerminal(terminal);
+await assert.rejects(async () => terminals.terminalOutput(terminal), { code: -32002 });
+await terminals.releaseSession('one');
+await terminals.close();
 console.log('done');

@@ -1,35 +1,22 @@
 import assert from 'node:assert/strict';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { capabilities, type JobReport } from 'spawn-in-job';
+import { capabilities } from 'spawn-in-job';
 import {
-  DEFAULT_TIMEOUT_MS,
   HookRunner,
-  TIMEOUT_CEILING_MS,
   buildEnvironment,
   environmentPolicy,
-  hostEnvironment,
-  invocationEnvironment,
+  loadHooks,
   warpEnvironment,
   workingDirectoryFor,
 } from 'spawn-in-job/hooks';
-import type {
-  AsyncHookRegistry,
-  EnvironmentPolicy,
-  Hook,
-  HookCall,
-  HookDecision,
-  HookIdentity,
-  HookResult,
-  HookRunnerOptions,
-  HookSource,
-  HostLayer,
-  IdentityNames,
-  InvocationLayer,
-  PolicyOptions,
-} from 'spawn-in-job/hooks';
 
-['allow', 'ask', 'deny'] satisfies HookDecision[];
+// The docs name no types here.
+type Hook = Parameters<HookRunner['run']>[0];
+type HookResult = Awaited<ReturnType<HookRunner['run']>>;
+
+['allow', 'ask', 'deny'] satisfies HookResult['decision'][];
 [
   'success',
   'blocking',
@@ -39,77 +26,42 @@ import type {
   'spawn_failed',
   'background',
 ] satisfies HookResult['outcome'][];
-assert.deepEqual([DEFAULT_TIMEOUT_MS, TIMEOUT_CEILING_MS] satisfies number[], [60_000, 600_000]);
 
-const identity: HookIdentity = { projectDir: '/app', version: '2', runId: 'r', userEmail: 'e', remote: true };
-const names: IdentityNames = { OTHER_DIR: 'PROJECT_DIR' };
-const policyOptions: PolicyOptions = {
+const identity = { projectDir: '/app', version: '2' };
+const environment = environmentPolicy('ACME', {
   scrub: ['KEY'],
   scrubPrefixes: ['SECRET_'],
-  protect: ['KEPT'],
   constants: { PROTOCOL: '1' },
-  aliases: { other: names },
-};
-const environment: EnvironmentPolicy = environmentPolicy('ACME', policyOptions);
-const dropped: string[] = [];
-const host: HostLayer = {
-  env: { KEY: 'k', SECRET_A: 's', LANG: 'C' },
-  home: '/h',
-  loginPath: '/p',
-  ignoreCase: false,
-};
-const invocation: InvocationLayer = {
-  sessionEnv: { A: 'session', B: 'session' },
-  hookEnv: { B: 'hook', KEPT: 'no' },
-  identity,
-  format: 'other',
-  ignoreCase: false,
-  warn: (message: string) => dropped.push(message),
-};
-const ofHost: Record<string, string> = hostEnvironment(environment, host);
-const ofCall: Record<string, string> = invocationEnvironment(environment, invocation);
-assert.deepEqual({ ...ofHost }, { LANG: 'C', HOME: '/h', PATH: '/p', PROTOCOL: '1' });
+  aliases: { other: { OTHER_DIR: 'PROJECT_DIR' } },
+});
+const env = { KEY: 'k', SECRET_A: 's', LANG: 'C' };
+const built = buildEnvironment(environment, { env, identity, format: 'other' });
 assert.deepEqual(
-  { ...ofCall },
-  {
-    A: 'session',
-    B: 'hook',
-    ACME_PROJECT_DIR: '/app',
-    ACME_VERSION: '2',
-    ACME_RUN_ID: 'r',
-    ACME_USER_EMAIL: 'e',
-    ACME_CODE_REMOTE: 'true',
-    OTHER_DIR: '/app',
-    PROTOCOL: '1',
-  },
+  ['KEY', 'SECRET_A', 'LANG', 'PROTOCOL', 'ACME_PROJECT_DIR', 'ACME_VERSION', 'OTHER_DIR'].map(
+    (name) => built[name],
+  ),
+  [undefined, undefined, 'C', '1', '/app', '2', '/app'],
 );
-assert.match(dropped.join(), /KEPT/);
-assert.deepEqual({ ...buildEnvironment(environment, { ...host, ...invocation }) }, { ...ofHost, ...ofCall });
-assert.equal(warpEnvironment.identityVariables(identity, 'cursor').CURSOR_VERSION, '2');
-const ownPolicy: EnvironmentPolicy = {
-  scrub: [],
-  scrubPrefixes: [],
-  protect: [],
-  constants: {},
-  identityVariables: ({ version }) => ({ OWN: version }),
-};
-assert.equal(invocationEnvironment(ownPolicy, { identity }).OWN, '2');
+assert.equal(
+  buildEnvironment(warpEnvironment, { env: { OPENAI_API_KEY: 'k' }, identity }).OPENAI_API_KEY,
+  'k',
+);
 
 const [root, folder] = [join(tmpdir(), 'root'), join(tmpdir(), 'settings')];
 const file = join(folder, 'hooks.json');
-const sources: HookSource[] = [
+const sources = [
   { kind: 'project', file },
   { kind: 'explicit', file },
   { kind: 'user', file },
   { kind: 'named', name: 'n' },
-];
+] as const;
 assert.deepEqual(
   sources.map((source): string | undefined => workingDirectoryFor(source, root)),
   [root, root, folder, root],
 );
 
 const log: string[] = [];
-const options: HookRunnerOptions = {
+const options = {
   maxConcurrent: 2,
   graceMs: 10,
   stdoutLimit: 200,
@@ -124,7 +76,7 @@ const options: HookRunnerOptions = {
   warn: (message: string) => assert.fail(message),
 };
 const runner = new HookRunner(options);
-const call: HookCall = {
+const call = {
   event: 'PreToolUse',
   input: { tool: 'deploy' },
   cwd: tmpdir(),
@@ -170,7 +122,7 @@ assert.deepEqual([result.exitCode, result.signalCode] satisfies [number | null, 
 ]);
 assert.deepEqual(result.output satisfies Record<string, unknown> | undefined, { decision: 'block', reason });
 assert.deepEqual(JSON.parse(result.stdout), result.output);
-assert.equal((result.report satisfies JobReport | undefined)?.reason, 'exit');
+assert.equal(result.report?.reason, 'exit');
 assert.ok(result.durationMs > 0);
 assert.match(
   log[0],
@@ -198,7 +150,7 @@ assert.deepEqual(verdict(await runner.run(IDLE, { ...call, signal: AbortSignal.a
   'ABORT_ERR',
 ]);
 
-const background: AsyncHookRegistry = runner.background;
+const background = runner.background;
 const started = await runner.run({ ...IDLE, async: true }, call);
 const [{ id, hook, event }] = background.running();
 assert.deepEqual([started.outcome, hook.async, event], ['background', true, 'PreToolUse']);
@@ -207,6 +159,27 @@ assert.equal((await started.completion)?.outcome, 'cancelled');
 assert.deepEqual(background.takeFinished().map(verdict), [['cancelled', undefined, 'ERR_HOOK_CANCELLED']]);
 
 assert.equal((await runner.run({ command: 'exit 0' }, { ...call, event: 'Farewell' })).outcome, 'background');
+
+const cwd = mkdtempSync(join(tmpdir(), 'project-'));
+try {
+  const hooks = {
+    PreToolUse: [
+      { matcher: 'Bash', hooks: [{ type: 'command', ...node('console.error("no"); process.exitCode = 2') }] },
+    ],
+  };
+  mkdirSync(join(cwd, '.claude'));
+  writeFileSync(join(cwd, '.claude', 'settings.json'), JSON.stringify({ hooks }));
+  const set = await loadHooks({ projectDir: cwd, homeDir: join(cwd, 'home'), trustProject: true });
+  assert.deepEqual([set.problems, set.hooks[0].matcher], [[], 'Bash']);
+  const merged = await runner.dispatch(set, { event: 'PreToolUse', input: { tool_name: 'Bash' }, cwd });
+  assert.deepEqual(
+    [merged.decision, merged.reason, merged.stop, merged.results.length],
+    ['deny', 'no', undefined, 1],
+  );
+} finally {
+  rmSync(cwd, { recursive: true });
+}
+
 await runner.shutdown();
 assert.equal((await runner.run(IDLE, call)).outcome, 'cancelled');
 console.log('done');

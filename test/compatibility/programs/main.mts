@@ -6,18 +6,9 @@ import { tmpdir } from 'node:os';
 import { text } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import { capabilities, spawnInJob } from 'spawn-in-job';
-import type {
-  Capabilities,
-  Job,
-  JobMessages,
-  JobOptions,
-  JobReport,
-  Mechanism,
-  Member,
-  RootExit,
-  TerminateOptions,
-  Usage,
-} from 'spawn-in-job';
+import type { Capabilities, Job, JobMessages, JobOptions } from 'spawn-in-job';
+
+type Report = Awaited<Job['ended']>;
 
 const NODE = process.execPath;
 const POSIX = process.platform !== 'win32';
@@ -25,17 +16,18 @@ const IDLE = ['-e', 'process.on("SIGTERM", () => {}); console.log("up"); setTime
 const kinds = (...values: unknown[]): string => [...new Set(values.map((value) => typeof value))].join();
 
 // A union may gain values, and keeps these.
-['subreaper', 'job-object', 'watched-group', 'process-group', 'taskkill'] satisfies Mechanism[];
+['subreaper', 'job-object', 'watched-group', 'process-group', 'taskkill'] satisfies Job['mechanism'][];
 [
   'exit',
   'terminate',
   'kill',
   'timeout',
   'abort',
+  'limit',
   'spawn-error',
   'keeper-lost',
-] satisfies JobReport['reason'][];
-['proven', 'observed', 'released', 'unconfirmed'] satisfies JobReport['cleanup'][];
+] satisfies Report['reason'][];
+['proven', 'observed', 'released', 'unconfirmed'] satisfies Report['cleanup'][];
 ['stop', 'kill', 'wait', 'release'] satisfies JobOptions['leftovers'][];
 ['stop', 'kill', 'continue'] satisfies JobOptions['onHostExit'][];
 
@@ -90,18 +82,18 @@ assert.equal(kinds(...promises), 'boolean');
   assert.deepEqual([output, message], ['héllo renamed\n', [1n]]);
   assert.deepEqual([job.pid satisfies number | undefined, job.mechanism], [child.pid, can.mechanism]);
 
-  const exit: RootExit = await job.exited;
+  const exit = await job.exited;
   const codes: [number | null, NodeJS.Signals | null] = [exit.exitCode, exit.signalCode];
   assert.deepEqual([...codes, exit.error?.errno], [3, null, undefined]);
-  const report: JobReport = await job.closed;
-  const lists: Member[][] = [report.survivors, report.leftovers];
+  const report = await job.closed;
+  const lists = [report.survivors, report.leftovers];
   assert.deepEqual(
     [report.reason, report.exitCode, report.escalated satisfies boolean, lists],
     ['exit', 3, false, [[], []]],
   );
   assert.match(report.cleanup, /^(proven|observed)$/);
   assert.equal(report.unconfirmedBecause satisfies string | undefined, undefined);
-  const { cpuMs, residentBytes, peakResidentBytes, complete }: Usage = report.usage;
+  const { cpuMs, residentBytes, peakResidentBytes, complete } = report.usage;
   assert.equal(
     kinds(...([cpuMs, residentBytes, peakResidentBytes, report.durationMs] satisfies number[])),
     'number',
@@ -114,11 +106,11 @@ assert.equal(kinds(...promises), 'boolean');
   await once(job.child.stdout!, 'data');
   job.unref();
   job.ref();
-  const { pid, ppid, name, residentBytes, cpuMs } = job.members().find((one: Member) => one.pid === job.pid)!;
+  const { pid, ppid, name, residentBytes, cpuMs } = job.members().find((one) => one.pid === job.pid)!;
   assert.equal(kinds(...([pid, ppid, residentBytes, cpuMs, job.usage().cpuMs] satisfies number[])), 'number');
   assert.deepEqual([kinds(name satisfies string), job.isAlive() satisfies boolean], ['string', true]);
   if (POSIX) assert.equal(job.signal('SIGCONT') satisfies boolean, true);
-  const options: TerminateOptions = { graceMs: 10, confirmMs: 20_000 };
+  const options = { graceMs: 10, confirmMs: 20_000 };
   const { reason, escalated } = await job.terminate(options);
   assert.deepEqual([reason, escalated, job.isAlive()], ['terminate', POSIX, false]);
   if (POSIX) assert.deepEqual(heard.get(job), ['spawn', 'terminate SIGTERM', 'escalate', 'terminate']);

@@ -7,7 +7,7 @@ import type { StdioServerParameters } from '@modelcontextprotocol/sdk/client/std
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { capabilities, type Job } from 'spawn-in-job';
-import { JobStdioClientTransport, type JobTransportOptions } from 'spawn-in-job/mcp';
+import { JobStdioClientTransport } from 'spawn-in-job/mcp';
 
 const SERVER = `console.error('up');
   readline.createInterface(process.stdin).on('line', (line) => {
@@ -25,7 +25,7 @@ const server: StdioServerParameters = {
   stderr: 'pipe',
   maxBufferSize: 10_000,
 };
-const options: JobTransportOptions = { eofGraceMs: 20_000, graceMs: 10, mechanism: capabilities().mechanism };
+const options = { eofGraceMs: 20_000, graceMs: 10, mechanism: capabilities().mechanism };
 
 const transport = new JobStdioClientTransport(server, options);
 const stderr: Stream | null = transport.stderr;

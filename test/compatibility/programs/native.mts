@@ -11,20 +11,19 @@ import {
   setChildSubreaper,
   setsid,
 } from 'spawn-in-job/native';
-import type { OrphanExit, ProcessInfo } from 'spawn-in-job/native';
 
 const child = spawn(process.execPath, ['-e', 'setTimeout(() => {}, 50_000)'], { detached: true });
 const exited = once(child, 'exit');
 const pid = child.pid!;
 
-const row: ProcessInfo = processTable().find((one) => one.pid === pid)!;
+const row = processTable().find((one) => one.pid === pid)!;
 const numbers: number[] = [row.pgid, row.sid, row.threads, row.startTime, row.residentBytes, row.cpuMs];
 const words: string[] = [row.state, row.name];
 assert.equal(row.ppid, process.pid);
 assert.ok(numbers.every(Number.isFinite) && words.every((word) => word.length > 0));
 
 if (process.platform === 'win32') {
-  using job = new JobObject();
+  const job = new JobObject();
   job.assign(pid);
   assert.ok((job.pids() satisfies number[]).includes(pid));
   job.terminate(9);
@@ -39,7 +38,7 @@ if (process.platform === 'win32') {
   assert.deepEqual(await exited, [null, 'SIGTERM']);
   assert.equal(groupLiveness(pid), 'gone');
   const reap = (): [number | null, NodeJS.Signals | number | null] | undefined => {
-    const exit: OrphanExit | undefined = reapOrphan(pid);
+    const exit = reapOrphan(pid);
     return exit && [exit.exitCode, exit.signalCode];
   };
   assert.throws(reap, { code: 'ECHILD' });
