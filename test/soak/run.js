@@ -1,4 +1,4 @@
-// The soak, as docs/endurance.md describes it.
+// The soak, as test/soak/README.md describes it.
 const { availableParallelism } = require('node:os');
 const { parseArgs } = require('node:util');
 const { Worker } = require('node:worker_threads');
