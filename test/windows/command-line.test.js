@@ -92,6 +92,14 @@ describe('a batch file', () => {
     expect(args.at(-1)).toMatch(/^"".*tool\.cmd" "a&b""$/);
   });
 
+  test('gets a plain word bare, and anything else in quotes', () => {
+    const plain = ['activate', '--name', 'C:\\env\\3.12', '@scope/é_日本'];
+    const others = ['', ...Array.from(" \t\u00a0\u3000\x85!&'(),;<=>[]^`{|}~", (mark) => `a${mark}`)];
+    const line = resolve('./tool.cmd', [...plain, ...others, 'a\\']).args.at(-1);
+    const expected = [...plain, ...others.map((word) => `"${word}"`), '"a\\\\"'].join(' ');
+    expect(line.slice(line.indexOf('tool.cmd'))).toBe(`tool.cmd" ${expected}"`);
+  });
+
   test.each(['a\nb', 'a\rb'])('is refused the argument %j', (argument) => {
     expect(() => resolve('./tool.cmd', ['fine', argument])).toThrow(/args\[1\] must be free of line breaks/);
   });

@@ -74,6 +74,11 @@ describeIf(WINDOWS).each(MECHANISMS)('commands under %s', (mechanism) => {
     expect(JSON.parse((await run(shim(), args, { mechanism })).stdout)).toEqual(args);
   });
 
+  test('a .cmd file can compare a plain argument as it is written', async () => {
+    const file = batchFile('IF [%1]==[activate] (echo same) ELSE (echo other)');
+    expect((await run(file, ['activate'], { mechanism })).stdout.trim()).toBe('same');
+  });
+
   test("a variable's name in an argument to a .cmd file is not expanded", async () => {
     const args = ['%OS%', '100%'];
     expect(JSON.parse((await run(shim(), args, { mechanism })).stdout)).toEqual(args);

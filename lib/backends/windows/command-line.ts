@@ -46,6 +46,13 @@ function quoteForCmd(word: string): string {
   return enclose(word, '""').replaceAll('%', '%%cd:~,%');
 }
 
+/** Batch files compare their arguments as written, so one that can hold no syntax stays bare. */
+function argumentForCmd(word: string): string {
+  // A last backslash would escape the quote in a script's "%~1".
+  const isPlain = /^[\p{L}\p{M}\p{N}#$*+\-./:?@\\_]+$/u.test(word) && !word.endsWith('\\');
+  return isPlain ? word : quoteForCmd(word);
+}
+
 function throughCmd(batchFile: string, command: Command): Command {
   const words = command.args.map((argument, index) => {
     if (/[\r\n]/.test(argument)) {
@@ -55,7 +62,7 @@ function throughCmd(batchFile: string, command: Command): Command {
         argument,
       );
     }
-    return command.windowsVerbatimArguments ? argument : quoteForCmd(argument);
+    return command.windowsVerbatimArguments ? argument : argumentForCmd(argument);
   });
   const file = systemProgram('cmd.exe');
   // The escaping of % needs extensions, and ! is text only without delayed expansion. The registry can change both.
