@@ -37,7 +37,13 @@ jobs:
         with: { version: 0.15.2 }
       - run: bash scripts/windows/build-probes.sh
       - uses: actions/upload-artifact@v6
-        with: { name: probes, path: .cache/*.exe, include-hidden-files: true, if-no-files-found: error }
+        with:
+          name: probes
+          path: |
+            .cache/*.exe
+            .cache/*.dll
+          include-hidden-files: true
+          if-no-files-found: error
 
   # Builds from source with the system's own compiler.
   test:

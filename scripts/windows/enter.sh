@@ -16,8 +16,8 @@ mount -t tmpfs tmpfs "$root/drive"
 copy=$root/drive/project
 mkdir "$copy"
 cd "$project"
-cp -aH --parents package.json jest.config.js benchmarks/windows dist examples node_modules prebuilds/win32-x64 \
-  scripts/windows .cache/*.exe "$copy"
+cp -aH --parents package.json jest.config.js benchmarks/windows dist docs examples node_modules prebuilds/win32-x64 \
+  scripts/windows .cache/*.{exe,dll} "$copy"
 tar -c --exclude=node_modules test | tar -x -C "$copy"
 cp -a "$cache/node_modules" "$copy"
 

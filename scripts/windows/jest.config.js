@@ -6,6 +6,7 @@ module.exports = {
   rootDir: '../..',
   testMatch: [
     '**/test/{windows,conformance,hooks,hook-files,acp,mcp,job,child-process,native,cli,testing}/**/*.test.js',
+    '**/test/exec/core.test.js',
   ],
   maxWorkers: 2,
 };

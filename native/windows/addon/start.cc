@@ -2,6 +2,8 @@
 
 #include <winternl.h>
 
+#include <utility>
+
 #include "pseudo_console.h"
 
 namespace job {
@@ -36,10 +38,7 @@ void shorten(std::wstring& cwd) {
   if (size > 0 && size < cwd.size()) cwd.resize(size);
 }
 
-}  // namespace
-
-OsError startProcess(Start start, const Stdio& stdio, Process& process) {
-  if (stdio.size() > Stdio::kMost) return {"CreateProcessW", ERROR_NOT_SUPPORTED};
+OsError create(Start start, const Stdio& stdio, Process& process, Handle& thread) {
   constexpr DWORD kAttributeCount = 3;
   SIZE_T size = 0;
   InitializeProcThreadAttributeList(nullptr, kAttributeCount, 0, &size);
@@ -87,9 +86,34 @@ OsError startProcess(Start start, const Stdio& stdio, Process& process) {
                      start.cwd.empty() ? nullptr : start.cwd.c_str(), &startup, &started),
       "CreateProcessW");
   if (lendsFlag) ignoreCtrlC(true);
-  const Handle thread(started.hThread);
+  thread.reset(started.hThread);
   process = {started.dwProcessId, Handle(started.hProcess)};
   return error;
+}
+
+// Windows puts a packaged (MSIX) program in its package's own job, which fails if that job has processes
+// and the new one is in ours already. The other way round, our empty job nests in the package's.
+OsError createThenAssign(Start start, const Stdio& stdio, Process& process) {
+  HANDLE job = std::exchange(start.job, nullptr);
+  start.flags |= CREATE_SUSPENDED;
+  Handle thread;
+  if (auto error = create(std::move(start), stdio, process, thread)) return error;
+  OsError error = check(AssignProcessToJobObject(job, process.handle.get()), "AssignProcessToJobObject");
+  if (!error) error = check(ResumeThread(thread.get()) != MAXDWORD, "ResumeThread");
+  if (!error) return {};
+  TerminateProcess(process.handle.get(), 1);
+  process = {};
+  return error;
+}
+
+}  // namespace
+
+OsError startProcess(Start start, const Stdio& stdio, Process& process) {
+  if (stdio.size() > Stdio::kMost) return {"CreateProcessW", ERROR_NOT_SUPPORTED};
+  Handle thread;
+  const OsError error = create(start, stdio, process, thread);
+  // Which error a package causes is not documented. One that has another cause comes again.
+  return error && start.job ? createThenAssign(std::move(start), stdio, process) : error;
 }
 
 DWORD consoleFlags(const Stdio& stdio, bool terminal, bool hide) {

@@ -14,8 +14,7 @@ struct Start {
   std::wstring cwd;
   DWORD flags = 0;
   bool hide = true;
-  // The kernel makes the process a member as it creates it: there is no moment at which it exists outside,
-  // and one that cannot be a member is not created.
+  // The process is a member before its first instruction, and one that cannot be a member never runs.
   HANDLE job = nullptr;
   // Even if the host ignores it, which a child would otherwise inherit.
   bool heedsCtrlC = false;
