@@ -34,9 +34,16 @@ export function escapeLine(text: string): string {
 export const CONTROL_STRING = /\x1b[\]P_^X][^\x07\x1b\r\n]*(?:\x07|\x1b\\)/g;
 /** Colours, cursor moves, character sets and the bell. None ends in a brace, which may open JSON. */
 const CONTROL = /\x1b\[[0-?]*[ -/]*[@-z~]|\x1b[ -/]*[0-z~]|[\x07\x0e\x0f]+/g;
+/** A move to the right, unless the line ends there. */
+const CURSOR_FORWARD = /\x1b\[(\d{0,3})C(?!(?:\x1b\[[0-?]{0,32}[@-~]){0,8}[\r\n])/g;
 /* oxlint-enable no-control-regex */
 
 /** Removes a terminal's escape sequences, in linear time. Valid JSON has none, and comes back as it was. */
 export function withoutEscapes(text: string): string {
   return text.replace(CONTROL_STRING, '').replace(CONTROL, '');
+}
+
+/** Writes moves to the right as the spaces that they show. That is how ConPTY paints the end of `Password: `. */
+export function withMovesAsSpaces(text: string): string {
+  return text.replace(CURSOR_FORWARD, (_, columns: string) => ' '.repeat(Number(columns) || 1));
 }

@@ -1,5 +1,5 @@
 import { StringDecoder } from 'node:string_decoder';
-import { withoutEscapes } from './escapes';
+import { withMovesAsSpaces, withoutEscapes } from './escapes';
 import { matcherOf, type Matcher } from './matcher';
 
 /** How far before a new chunk a match may start. It bounds the work for each chunk, and the memory. */
@@ -30,7 +30,7 @@ export class Search {
   feed(chunk: Buffer): RegExpExecArray | null {
     const raw = this.#unfinished + this.#decoder.write(chunk);
     this.#unfinished = UNFINISHED_ESCAPE.exec(raw.slice(-LONGEST_ESCAPE))?.[0] ?? '';
-    const fresh = withoutEscapes(raw.slice(0, raw.length - this.#unfinished.length));
+    const fresh = withoutEscapes(withMovesAsSpaces(raw.slice(0, raw.length - this.#unfinished.length)));
     if (this.#text.length > this.#window + 1) {
       this.#text = this.#text.slice(-this.#window - 1);
       // A search by code point would step back to the first half of a pair.

@@ -6,6 +6,11 @@ import { PtyStream } from './stream';
 /** Ctrl-Z on a line of its own. */
 const END_OF_FILE = '\x1a\r';
 const LINE_ENDS = [0x0a, 0x0d];
+/** A newer console host asks this before any text, and holds its first client up for 3 s unless it is answered. */
+const ATTRIBUTES_QUERY = '\x1b[c';
+const ATTRIBUTES = '\x1b[?61c';
+// oxlint-disable-next-line no-control-regex
+const LEADING_CONTROLS = /^(?:\x1b\[[0-?]*[@-~])*/;
 
 /** A ConPTY. Its output ends when its console host has, which follows the closing of the link. */
 export class ConsoleStream extends PtyStream {
@@ -13,6 +18,7 @@ export class ConsoleStream extends PtyStream {
   readonly #output: Socket;
   #link: JobLink | undefined;
   #midLine = false;
+  #opening = true;
 
   constructor(link: JobLink, size: PtySize, [input, output]: [Socket, Socket]) {
     super(size);
@@ -20,7 +26,7 @@ export class ConsoleStream extends PtyStream {
     this.#input = input.on('error', () => {});
     this.#output = output
       .on('error', () => {})
-      .on('data', (chunk) => this.push(chunk) || output.pause())
+      .on('data', (chunk) => this.push(this.#opening ? this.#answerQuery(chunk) : chunk) || output.pause())
       .on('close', () => this.push(null));
   }
 
@@ -61,5 +67,15 @@ export class ConsoleStream extends PtyStream {
 
   protected applySize({ columns, rows }: PtySize): void {
     this.#link?.resizeConsole(columns, rows);
+  }
+
+  /** Returns the chunk without the query: a terminal that showed it would answer too, and so type at the program. */
+  #answerQuery(chunk: Buffer): Buffer {
+    const [controls] = LEADING_CONTROLS.exec(chunk.toString('latin1'))!;
+    const at = controls.indexOf(ATTRIBUTES_QUERY);
+    this.#opening = at < 0 && controls.length === chunk.length;
+    if (at < 0) return chunk;
+    this.#input.write(ATTRIBUTES);
+    return Buffer.concat([chunk.subarray(0, at), chunk.subarray(at + ATTRIBUTES_QUERY.length)]);
   }
 }
