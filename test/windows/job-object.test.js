@@ -160,7 +160,7 @@ describeIf(WINDOWS)('a job in a Job Object', () => {
     expect((await run(PROBE, ['breakaway'])).stdout).toMatch(/^refused/);
     const { stdout, cleanup } = await run(PROBE, ['breakaway'], { allowBreakaway: true });
     const pid = Number(stdout.match(/pid (\d+)/)[1]);
-    expect([cleanup, isRunning(pid)]).toEqual(['proven', true]);
+    expect([cleanup, isRunning(pid)]).toEqual(['observed', true]);
     killFixture(pid);
   });
 
