@@ -7,7 +7,6 @@
 
 #include <array>
 #include <cstdlib>
-#include <tuple>
 
 namespace job::pty {
 namespace {
@@ -57,10 +56,11 @@ int lineEndingKey(int slave) {
   return modes.c_cc[VEOF] == _POSIX_VDISABLE ? -1 : modes.c_cc[VEOF];
 }
 
-void offerEndOfFile(int master, int slave) {
+bool offerEndOfFile(int master, int slave) {
   termios modes{};
-  if (tcgetattr(slave, &modes) != 0 || modes.c_cc[VEOF] == _POSIX_VDISABLE || hasUnreadInput(slave)) return;
-  std::ignore = write(master, &modes.c_cc[VEOF], 1);
+  if (tcgetattr(slave, &modes) != 0 || modes.c_cc[VEOF] == _POSIX_VDISABLE || hasUnreadInput(slave))
+    return false;
+  return write(master, &modes.c_cc[VEOF], 1) == 1;
 }
 
 bool signalForeground(int master, int signal) { return ioctl(master, TIOCSIG, signal) == 0; }

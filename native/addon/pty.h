@@ -11,8 +11,8 @@ OsError resize(int master, int columns, int rows);
 
 // The end-of-file character, while the terminal gathers input into lines. Otherwise -1.
 int lineEndingKey(int slave);
-// Types the end-of-file character, unless earlier input is still unread.
-void offerEndOfFile(int master, int slave);
+// Types the end-of-file character, unless earlier input is still unread. Returns whether it did.
+bool offerEndOfFile(int master, int slave);
 // Has the kernel send INT, QUIT or TSTP to the foreground group.
 bool signalForeground(int master, int signal);
 // For any terminal: turns off all processing of its output.

@@ -36,8 +36,6 @@ std::optional<bool> isSubreaper() {
 
 void continueOnParentDeath() {}
 
-bool isWaitingToWrite(pid_t /*pid*/) { return false; }
-
 bool canListChildren() { return false; }
 
 std::vector<pid_t> listChildren(pid_t /*pid*/) { return {}; }

@@ -1,12 +1,8 @@
 #pragma once
 
-#include <fcntl.h>
-#include <poll.h>
-
-#include <array>
-#include <cerrno>
-
+#include "../posix/clock.h"
 #include "../posix/descriptor.h"
+#include "host.h"
 
 namespace job {
 
@@ -14,37 +10,31 @@ namespace job {
 // closes, so this one leaves the job its grace when the host dies.
 class PtyMaster {
  public:
-  explicit PtyMaster(int fd) : master_(fd) {
-    if (master_) fcntl(fd, F_SETFD, FD_CLOEXEC);
-  }
+  explicit PtyMaster(int fd);
 
   // Renumbers it as the lowest free descriptor.
-  void moveDown() {
-    if (master_) master_.reset(fcntl(master_.get(), F_DUPFD_CLOEXEC, 0));
-  }
+  void moveDown();
   void close() { master_.reset(); }
 
   // Whether the host has yet to read something, for which a writer may be waiting.
-  bool hasOutput() const {
-    pollfd watched{master_.get(), POLLIN, 0};
-    return master_ && poll(&watched, 1, 0) > 0 && (watched.revents & POLLIN) != 0;
-  }
+  bool hasOutput() const;
+
+  // On macOS the root cannot finish exiting while output is unread. If the host leaves some, this reads it
+  // and sends it on. `root` is 0 once it has exited. Returns when to call again: no event tells of that wait.
+  Instant releaseExit(pid_t root, Host& host);
 
   // What to watch once the host has gone, or -1: output that nobody took would block the job.
   int toDiscard() const { return ended_ ? -1 : master_.get(); }
-  void discard() {
-    std::array<char, 4096> chunk;  // NOLINT(*-member-init): `read` fills it
-    constexpr int kReadsPerTurn = 64;
-    for (int reads = 0; reads < kReadsPerTurn; reads++) {
-      const ssize_t count = read(master_.get(), chunk.data(), chunk.size());
-      ended_ = count == 0 || (count < 0 && errno != EAGAIN);
-      if (count <= 0) return;
-    }
-  }
+  void discard() { take(); }
 
  private:
+  std::string take();
+
   Descriptor master_;
   bool ended_ = false;
+  // How much the root's exit waited for at the last look, and when the host will have had its time to read.
+  int unreadBytes_ = 0;
+  Instant takeAt_ = 0;
 };
 
 }  // namespace job

@@ -23,6 +23,8 @@ bool isAtEnd(int emptyPipe) {
 
 }  // namespace
 
+bool exitAwaitsTerminal() { return false; }
+
 bool canSeeStreams() { return true; }
 
 StreamId ownStream(int fd) {

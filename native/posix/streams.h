@@ -17,6 +17,9 @@ struct InputPipe {
   bool hasData = false;
 };
 
+// Whether a session leader's exit waits until its terminal's output has been read, even after KILL.
+bool exitAwaitsTerminal();
+
 // Whether the two calls for other processes work here.
 bool canSeeStreams();
 StreamId ownStream(int fd);

@@ -19,6 +19,9 @@ const ADDON_FLAGS = [
   `-isystem${path.dirname(require.resolve('node-addon-api'))}`,
 ];
 
+/** The files of the shim that replace calls of Linux's own. */
+const WRAPPERS = ['wrapped', 'terminal'];
+
 const inShim = (...names) => names.map((name) => `${SHIM}/${name}.cc`);
 const READING_PROC = ['proc_file', 'proc_text', 'socket_text'].map((name) => `native/linux/${name}.cc`);
 const cxx = (...args) => promisify(execFile)(process.env.CXX ?? 'c++', args, { cwd: ROOT });
@@ -27,6 +30,8 @@ async function compile(name, sources, flags = []) {
   const object = `${OUT}/${name}.o`;
   await cxx(
     ...FLAGS,
+    // Fortified calls have other names, and would pass the shim by.
+    '-U_FORTIFY_SOURCE',
     ...flags,
     `-isystem${SHIM}/include`,
     '-c',
@@ -42,11 +47,13 @@ async function build() {
   const [addon, keeper, calls, records, tracer] = await Promise.all([
     compile('addon', sourcesOf('addon', 'darwin'), ADDON_FLAGS),
     compile('keeper', sourcesOf('keeper', 'darwin')),
-    compile('calls', inShim('sysctl', 'libproc', 'kqueue', 'wrapped')),
+    compile('calls', inShim('sysctl', 'libproc', 'kqueue', ...WRAPPERS)),
     compile('records', [...inShim('records'), ...READING_PROC]),
     compile('tracer', [...inShim('tracer'), 'native/posix/directory.cc']),
   ]);
-  const wrapped = fs.readFileSync(path.join(ROOT, SHIM, 'wrapped.cc'), 'utf8').match(/(?<=__wrap_)[a-z_]+/g);
+  const wrapped = inShim(...WRAPPERS).flatMap((file) =>
+    fs.readFileSync(path.join(ROOT, file), 'utf8').match(/(?<=__wrap_)[a-z_]+/g),
+  );
   const shim = [calls, records, ...wrapped.map((name) => `-Wl,--wrap=${name}`)];
   await Promise.all([
     cxx('-shared', addon, ...shim, '-o', `${OUT}/spawn-in-job.node`),

@@ -9,7 +9,7 @@ const { execInJob, spawnInJob } = require('spawn-in-job');
 const { ProcessRegistry, createTerminalHandlers } = require('spawn-in-job/acp');
 const { HookRunner } = require('spawn-in-job/hooks');
 const { ROOT, startHost } = require('../support/host');
-const { HUGE_MS, SEES_HELPERS, testIf } = require('../support/platform');
+const { HUGE_MS, LINUX, SEES_HELPERS, testIf } = require('../support/platform');
 const { scratchFolder } = require('../support/scratch');
 const { blockUntil, eachMechanism, expectGone } = require('./harness');
 
@@ -32,7 +32,8 @@ eachMechanism(
         'has read all, and closed its stdin',
         'exec > >(read -r line; sleep 0.1; exec <&-; sleep 1.2; echo $line); echo hi',
       ],
-      ['reads a named pipe', 'mkfifo p; (sleep 0.3; cat) <p & exec >p; rm p; echo hello'],
+      // macOS does not show whether a named pipe has writers.
+      ...(LINUX ? [['reads a named pipe', 'mkfifo p; (sleep 0.3; cat) <p & exec >p; rm p; echo hello']] : []),
     ])('the output of a helper that %s arrives', async (_, line) => {
       const [ours, theirs] = await Promise.all([
         bash(line, { cwd: scratchFolder() }),

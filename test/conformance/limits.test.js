@@ -164,8 +164,8 @@ testIf(needsPidNamespace() && needsTools('prlimit'))('a fork storm ends, proven'
       const fs = require('node:fs');
       const pids = () => fs.readdirSync('/proc').filter(Number);
       // The report does not wait for the keeper's own exit.
-      const isKeeper = (pid) => fs.readFileSync(`/proc/${pid}/comm`, 'utf8') === 'job-keeper\n';
-      return { report, left: pids().filter((pid) => !isKeeper(pid)) };
+      const { statOf } = require('./test/support/proc');
+      return { report, left: pids().filter((pid) => ![undefined, 'job-keeper'].includes(statOf(pid)?.name)) };
     },
     greedyProgram(),
     { wrapper: UNSHARE },

@@ -5,7 +5,7 @@ const { setTimeout: delay } = require('node:timers/promises');
 const { text } = require('node:stream/consumers');
 const { spawnInJob } = require('spawn-in-job');
 const { inHost } = require('../support/host');
-const { HUGE_MS, LINUX, WINDOWS, describeIf, testIf } = require('../support/platform');
+const { HUGE_MS, WINDOWS, describeIf, testIf } = require('../support/platform');
 const { scratchFolder } = require('../support/scratch');
 const { eachMechanism, expectGone } = require('./harness');
 
@@ -75,7 +75,7 @@ eachMechanism(
         expect(output.text).toBe('finished\n');
       });
 
-      testIf(LINUX && promises.keeper).each([false, true])(
+      testIf(promises.keeper).each([false, true])(
         'a member that waits for a slow reader is not idle (realPipes: %s)',
         async (realPipes) => {
           const job = spawnInJob('head -c 4000000 /dev/zero &', {

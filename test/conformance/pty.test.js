@@ -1,14 +1,15 @@
 // Every promise of a job, on a pty. test/pty has the stream, and test/windows/pty.test.js has ConPTY.
 const fs = require('node:fs');
 const path = require('node:path');
+const { setTimeout: delay } = require('node:timers/promises');
 const { execInJob } = require('spawn-in-job');
 const { BASH, PROMPT, SHELL_ENV, eachPtyMechanism } = require('../pty/support');
 const { startHost } = require('../support/host');
 const { needsTools } = require('../support/needs');
-const { HUGE_MS, LINUX, WINDOWS, testIf } = require('../support/platform');
+const { HUGE_MS, LINUX, SETSID, WINDOWS, testIf } = require('../support/platform');
 const { isRunning, signalFixture, statOf, waitUntil, waitUntilGone } = require('../support/processes');
 const { scratchFolder } = require('../support/scratch');
-const { cleanUpLater, eachMechanism, expectGone } = require('./harness');
+const { blockUntil, cleanUpLater, eachMechanism, expectGone } = require('./harness');
 
 /** Tells its pid, and on TERM takes its time, prints more than a pty holds, and then writes the file $1. */
 const CAREFUL = `trap 'trap - TERM; sleep 0.3; head -c 200000 /dev/zero; echo saved > "$1"; exit' TERM; echo; sh -c "echo pid $$; exec sleep 50" & wait`;
@@ -124,6 +125,38 @@ eachPtyMechanism(({ mechanism, promises, sh, shell }) => {
     expect(output.text).toHaveLength(400000);
   });
 
+  test('an idle leftover does not linger', async () => {
+    const { job } = sh(`trap '' HUP; sleep 90 & exec sleep 0.1`, { lingerMs: HUGE_MS });
+    expect(await job.closed).toMatchObject({ leftovers: [{ name: 'sleep' }] });
+  });
+
+  test('a root whose output is unread exits in time while the host is blocked, and loses none', async () => {
+    const cwd = scratchFolder();
+    const { job, output } = sh(`printf 'first\\0\\nlast'; : >done`, { timeoutMs: 2000, cwd });
+    const until = Date.now() + 2200;
+    blockUntil(() => Date.now() > until && fs.existsSync(path.join(cwd, 'done')));
+    expect(await job.closed).toMatchObject({ reason: 'exit', exitCode: 0 });
+    expect(output.text).toBe('first\0\r\nlast');
+  });
+
+  test('KILL ends a root whose reader has paused', async () => {
+    const { job } = sh('exec yes');
+    job.pty.pause();
+    await waitUntil(() => job.pty.readableLength >= job.pty.readableHighWaterMark);
+    await delay(50);
+    expect(await job.kill()).toMatchObject({ signalCode: 'SIGKILL', cleanup: promises.gone });
+  });
+
+  // On Linux it is the writer that waits.
+  testIf(!LINUX)('a root exits after Ctrl-S, and its output arrives', async () => {
+    const cwd = scratchFolder();
+    const { job, output } = sh('until [ -e go ]; do sleep 0.05; done; echo held', { cwd });
+    await new Promise((resolve) => job.pty.write('\x13', resolve));
+    fs.writeFileSync(path.join(cwd, 'go'), '');
+    expect(await job.closed).toMatchObject({ exitCode: 0 });
+    expect(output.text).toBe('held\r\n');
+  });
+
   test('destroying the pty hangs up', async () => {
     const { job, pids } = sh('echo pid $$; exec sleep 50');
     await pids(1);
@@ -157,7 +190,9 @@ eachPtyMechanism(({ mechanism, promises, sh, shell }) => {
 
   test('a killed host takes a shell, its jobs and its daemons along, and leaves them their grace', async () => {
     const { line, saved } = careful();
-    const daemon = promises.daemons ? `(setsid sh -c 'echo; echo pid $$; exec sleep 50' &)` : 'echo pid $$';
+    const daemon = promises.daemons
+      ? `(${SETSID} sh -c 'echo; echo pid $$; exec sleep 50' &)`
+      : 'echo pid $$';
     const keys = `echo; echo pid $$; ${daemon}; ${line}\r`;
     await waitUntilGone(await killHostOf(...BASH, {}, keys, 3));
     expect(saved()).toBe(true);
@@ -187,5 +222,6 @@ eachPtyMechanism(({ mechanism }) => {
     const options = { mechanism, pty: true, input: `${'x'.repeat(bytes - 1)}\n` };
     const { stdout } = await execInJob('sh', ['-c', 'echo "[$(wc -c)]"'], options);
     expect(Number(/\[ *(\d+)\]/.exec(stdout)[1])).toBe(bytes);
+    expect(stdout).not.toContain('^D\b\b');
   });
 });

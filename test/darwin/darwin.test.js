@@ -107,6 +107,17 @@ test('a sandbox that hides every process is named, and gets the fallback', async
   });
 });
 
+test('in a sandbox that hides descriptors a helper is background work', async () => {
+  const main = async () => {
+    const line = 'exec > >(exec sleep 50); echo hello';
+    return require('spawn-in-job').execInJob('bash', ['-c', line], { timeoutMs: 20_000 });
+  };
+  expect(await inHost(main, null, withTrait('sandbox-without-descriptors'))).toMatchObject({
+    failed: false,
+    leftovers: [{ name: 'sleep' }],
+  });
+});
+
 describe('responsibility', () => {
   test('is never chosen unasked', async () => {
     const job = spawnInJob('true');

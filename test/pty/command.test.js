@@ -40,7 +40,9 @@ describe('spawn-in-job --pty', () => {
   test('on a terminal it follows the size, passes keys and bytes as they are, and restores the modes', async () => {
     const inner = `trap 'stty size' WINCH; trap 'stty -opost; printf "bare\\n"; exit' INT; stty size; echo pid $$
       while :; do sleep 50 & wait; done`;
-    const outer = 'modes=$(stty -g); "$@"; test "$modes" = "$(stty -g)" && echo restored';
+    // On its way back to line mode macOS sets PENDIN, which is no setting.
+    const modes = '$(stty -g | sed s/lflag=20000/lflag=/)';
+    const outer = `before=${modes}; "$@"; test "$before" = "${modes}" && echo restored`;
     const words = ['-c', outer, '-', process.execPath, MAIN, '--quiet', ...sh(inner)];
     const job = spawnInJob('sh', words, { pty: { columns: 100, rows: 30 }, timeoutMs: 50_000 });
     const output = watchOutput(job.pty);

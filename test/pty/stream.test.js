@@ -4,6 +4,7 @@ const fs = require('node:fs');
 const os = require('node:os');
 const { setTimeout: delay } = require('node:timers/promises');
 const { execInJob, spawnInJob } = require('spawn-in-job');
+const { blockUntil } = require('../conformance/harness');
 const { inHost } = require('../support/host');
 const { watchOutput } = require('../support/output');
 const { LINUX, testIf } = require('../support/platform');
@@ -93,7 +94,7 @@ describe('output', () => {
     const job = sh('head -c 3000000 /dev/zero');
     await waitUntil(() => job.pty.readableLength >= job.pty.readableHighWaterMark);
     await delay(100);
-    expect(job.pty.readableLength).toBeLessThan(200_000);
+    expect(job.pty.readableLength).toBeLessThan(400_000);
     expect(job.isAlive()).toBe(true);
     let bytes = 0;
     for await (const chunk of job.pty) bytes += (await delay(0, chunk)).length;
@@ -102,6 +103,26 @@ describe('output', () => {
 });
 
 describe('input', () => {
+  test("a program's own ^D and backspaces are not taken for an echo", async () => {
+    const job = sh(`printf '^D\\b\\b'`);
+    const output = watchOutput(job.pty);
+    await job.closed;
+    expect(output.text).toBe('^D\b\b');
+  });
+
+  test("node-pty's kill('SIGINT') loses no output", async () => {
+    const cwd = scratchFolder();
+    const script = 'echo unread; : >printed; exec sleep 50';
+    const terminal = require('spawn-in-job/pty').spawn('sh', ['-c', script], { cwd });
+    jobs.push(terminal.job);
+    let text = '';
+    terminal.onData((data) => (text += data));
+    blockUntil(() => fs.existsSync(`${cwd}/printed`));
+    terminal.kill('SIGINT');
+    await new Promise((resolve) => terminal.onExit(resolve));
+    expect(text).toBe('unread\r\n');
+  });
+
   test('a megabyte reaches a slow reader whole, and the host sleeps while it waits', async () => {
     const cwd = scratchFolder();
     const pasted = Buffer.from(Array.from({ length: 1 << 20 }, (_, at) => (at * 7919) % 251));

@@ -6,7 +6,8 @@ function statOf(pid) {
     const line = fs.readFileSync(`/proc/${pid}/stat`, 'latin1');
     const [state, ...rest] = line.slice(line.lastIndexOf(')') + 2).split(' ');
     const [ppid, pgid, sid] = rest.map(Number);
-    return { state, ppid, pgid, sid, threads: Number(rest[16]), startTime: Number(rest[18]) };
+    const name = line.slice(line.indexOf('(') + 1, line.lastIndexOf(')'));
+    return { name, state, ppid, pgid, sid, threads: Number(rest[16]), startTime: Number(rest[18]) };
   } catch {
     return undefined;
   }

@@ -1,6 +1,7 @@
 import { requireAddon } from '../../addon/load';
 import type { PtySize } from '../../backends/command';
 import { Descriptor } from '../../backends/descriptor';
+import type { TakenOutput } from '../../backends/keeper/taken-output';
 import { Timer } from '../../support/timer';
 import { numberOfSignal } from '../../support/validate';
 import { PtyStream } from './stream';
@@ -11,33 +12,42 @@ const LONGEST_PAUSE_MS = 250;
 const LONGEST_LINE = process.platform === 'linux' ? 4000 : 1000;
 const LINE_FEED = 0x0a;
 const CARRIAGE_RETURN = 0x0d;
+const MACOS = process.platform === 'darwin';
+/** How macOS echoes the end-of-file character. */
+const END_OF_FILE_ECHO = Buffer.from('^D\b\b');
+
+interface Ends {
+  master: number;
+  slave: number;
+  taken?: TakenOutput | undefined;
+  hangUp(): void;
+}
 
 /** A POSIX pty. Its slave stays open until the job has ended, since a member can still open /dev/tty. */
 export class MasterStream extends PtyStream {
   readonly #addon = requireAddon('pty');
   readonly #master: Descriptor;
-  readonly #ends: { master: number; slave: number; hangUp(): void };
+  readonly #ends: Ends;
   #lineBytes = 0;
   #endOfFile: Timer | undefined;
   #takesInput = true;
+  /** The end-of-file characters that were typed here, and not by the caller, whose echo may still come. */
+  #unechoed = 0;
   #outputEnded = false;
+  #jobEnded = false;
 
-  constructor(size: PtySize, ends: { master: number; slave: number; hangUp(): void }) {
+  constructor(size: PtySize, ends: Ends) {
     super(size);
     this.#ends = ends;
-    this.#master = new Descriptor(ends.master, (chunk) => {
-      this.#outputEnded = chunk === null;
-      if (chunk === null) this.jobEnded();
-      if (!this.push(chunk && Buffer.from(chunk))) this.#master.setReading(false);
-    });
+    this.#master = new Descriptor(ends.master, (chunk) => (chunk ? this.#show(chunk) : this.#endOutput()));
+    ends.taken?.read((chunk) => this.#show(chunk));
   }
 
   override jobEnded(): void {
-    if (!this.#takesInput) return;
-    this.#takesInput = false;
-    this.#addon.closeDescriptor(this.#ends.slave);
-    this.#endOfFile?.cancel();
-    this.#master.dropWrite();
+    if (this.#jobEnded) return;
+    this.#jobEnded = true;
+    this.#closeInput();
+    if (this.#outputEnded) this.push(null);
   }
 
   ref(): void {
@@ -54,6 +64,8 @@ export class MasterStream extends PtyStream {
   }
 
   override interrupt(signal: NodeJS.Signals): void {
+    // macOS throws unread output away with the signal.
+    if (MACOS) this.#master.takePending();
     if (this.#master.open) this.#addon.signalForeground(this.#ends.master, numberOfSignal(signal));
   }
 
@@ -74,7 +86,7 @@ export class MasterStream extends PtyStream {
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
     // The master first: on macOS the slave's last close waits for a master that is open.
     this.#master.close();
-    this.jobEnded();
+    this.#closeInput();
     // On macOS the output ends with the root, and others may still linger.
     if (!this.#outputEnded) this.#ends.hangUp();
     done(error);
@@ -82,6 +94,33 @@ export class MasterStream extends PtyStream {
 
   protected applySize({ columns, rows }: PtySize): void {
     if (this.#master.open) this.#addon.resizePty(this.#ends.master, columns, rows);
+  }
+
+  #show(chunk: Buffer): void {
+    if (this.destroyed) return;
+    const parts: Buffer[] = [];
+    let from = 0;
+    for (let at; MACOS && this.#unechoed > 0 && (at = chunk.indexOf(END_OF_FILE_ECHO, from)) >= 0;) {
+      parts.push(chunk.subarray(from, at));
+      from = at + END_OF_FILE_ECHO.length;
+      this.#unechoed--;
+    }
+    if (!this.push(Buffer.concat([...parts, chunk.subarray(from)]))) this.#master.setReading(false);
+  }
+
+  /** On macOS the master ends with the root, and the last of the output may still be on its way from the keeper. */
+  #endOutput(): void {
+    this.#outputEnded = true;
+    this.#closeInput();
+    if (this.#jobEnded) this.push(null);
+  }
+
+  #closeInput(): void {
+    if (!this.#takesInput) return;
+    this.#takesInput = false;
+    this.#addon.closeDescriptor(this.#ends.slave);
+    this.#endOfFile?.cancel();
+    this.#master.dropWrite();
   }
 
   /** In the middle of a line the end-of-file character hands on what has been typed, and adds nothing to it. */
@@ -95,6 +134,7 @@ export class MasterStream extends PtyStream {
       if (byte === LINE_FEED || byte === CARRIAGE_RETURN || byte === key) this.#lineBytes = 0;
       else if (++this.#lineBytes > LONGEST_LINE) {
         parts.push(bytes.subarray(from, at), Buffer.of(key));
+        this.#unechoed++;
         from = at;
         this.#lineBytes = 1;
       }
@@ -105,7 +145,7 @@ export class MasterStream extends PtyStream {
   /** A terminal's end of file is a key, which one read uses up and a change of modes can spoil. A pipe's lasts. */
   #typeEndOfFile(pauseMs: number): void {
     if (!this.#takesInput || !this.#master.open) return;
-    this.#addon.offerEndOfFile(this.#ends.master, this.#ends.slave);
+    if (this.#addon.offerEndOfFile(this.#ends.master, this.#ends.slave)) this.#unechoed++;
     const next = Math.min(2 * pauseMs, LONGEST_PAUSE_MS);
     this.#endOfFile = new Timer(pauseMs, () => this.#typeEndOfFile(next)).setReferenced(false);
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "../../../native/linux/proc_file.h"
+#include "../../../native/posix/descriptor.h"
 #include "../../../native/posix/directory.h"
 #include "records.h"
 
@@ -33,5 +34,9 @@ inline std::string linkOf(pid_t pid, const std::string& link) {
 }
 
 inline std::string pathOf(pid_t pid) { return linkOf(pid, "/exe"); }
+
+// For a child that has exited. Whether it led a session on a pty of the caller's, and its output is unread.
+// If it is read, the pty is revoked.
+bool waitsForTerminal(pid_t child);
 
 }  // namespace xnu

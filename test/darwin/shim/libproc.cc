@@ -1,5 +1,9 @@
 // libproc answers 0 for every failure.
+#include <fcntl.h>
 #include <libproc.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/xattr.h>
 
 #include <algorithm>
@@ -63,6 +67,33 @@ std::vector<proc_fdinfo> descriptorsOf(pid_t pid) {
   return descriptors;
 }
 
+// Each end has a handle of its own. A named pipe is a vnode, and no pipe.
+std::optional<pipe_fdinfo> describePipe(pid_t pid, int fd) {
+  const std::string name = "/fd/" + std::to_string(fd);
+  const std::string link = job::os::folderOf(pid) + name;
+  struct stat file {};
+  if (linkOf(pid, name).rfind("pipe:", 0) != 0 || lstat(link.c_str(), &file) != 0) return std::nullopt;
+  const bool writes = (file.st_mode & S_IWUSR) != 0;
+  const job::Descriptor copy(open(link.c_str(), (writes ? O_WRONLY : O_RDONLY) | O_NONBLOCK | O_CLOEXEC));
+  pollfd polled{copy.get(), POLLIN | POLLOUT, 0};
+  int held = 0;
+  if (fstat(copy.get(), &file) != 0 || poll(&polled, 1, 0) < 0 || ioctl(copy.get(), FIONREAD, &held) != 0)
+    return std::nullopt;
+  const int capacity = fcntl(copy.get(), F_GETPIPE_SZ);
+  // Linux counts pages, so its pipe can be full with fewer bytes.
+  if (writes && (polled.revents & POLLOUT) == 0) held = capacity;
+  const int status = (polled.revents & (POLLHUP | POLLERR)) != 0 ? 0x80 : 0;
+  return pipe_fdinfo{{{held, capacity}, file.st_ino * 2 + (writes ? 1 : 0), status}};
+}
+
+// What a local socket has sent lies with its peer, and shows here as a lower limit. Linux tells only
+// that a process waits for room.
+sockbuf_info sendBufferOf(pid_t pid) {
+  const auto place = job::os::readFile(job::os::folderOf(pid) + "/wchan", job::os::Length::kOneRead);
+  constexpr uint32_t kLimit = 1 << 16;
+  return {0, place == "sock_alloc_send_pskb" ? 0 : kLimit, 0, 8 * kLimit, 2048};
+}
+
 socket_fdinfo describeSocket(pid_t pid, int fd, uint64_t inode) {
   // The tables are slow to read, so only the one for this socket's protocol is.
   std::array<char, 32> protocol{};
@@ -74,6 +105,8 @@ socket_fdinfo describeSocket(pid_t pid, int fd, uint64_t inode) {
       job::parseTcpTable(job::os::readFile(table, job::os::Length::kAny).value_or(""), listening);
   }
   socket_fdinfo socket{};
+  socket.psi.soi_so = ~inode;
+  socket.psi.soi_snd = sendBufferOf(pid);
   for (const auto& [its, endpoint] : listening) {
     if (its != inode) continue;
     socket.psi.soi_kind = SOCKINFO_TCP;
@@ -118,6 +151,9 @@ int proc_pidinfo(int pid, int flavor, uint64_t argument, void* buffer, int size)
 
 int proc_pidfdinfo(int pid, int fd, int flavor, void* buffer, int size) {
   using namespace xnu;
+  if (has(kNoDescriptors)) return fail(EPERM, 0);
+  if (const auto pipe = flavor == PROC_PIDFDPIPEINFO ? describePipe(pid, fd) : std::nullopt)
+    return answer(*pipe, buffer, size);
   const auto inode = flavor == PROC_PIDFDSOCKETINFO ? socketAt(pid, fd) : std::nullopt;
   return inode ? answer(describeSocket(pid, fd, *inode), buffer, size) : fail(EBADF, 0);
 }

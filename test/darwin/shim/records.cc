@@ -14,7 +14,9 @@
 namespace xnu {
 namespace {
 
-constexpr size_t kFileBytes = sizeof(Record) << 22;
+constexpr size_t kMostPids = 1 << 22;
+// The ptys come after the processes.
+constexpr size_t kFileBytes = sizeof(Record) * kMostPids + (sizeof(Pty) << 20);
 
 std::string name;
 Record* records = nullptr;
@@ -48,6 +50,8 @@ Record& recordOf(pid_t pid) {
       records != nullptr || (mapRecords(static_cast<pid_t>(statusOf(getpid(), "TracerPid")), false), true);
   return records[pid];
 }
+
+Pty& ptyOf(unsigned number) { return reinterpret_cast<Pty*>(&recordOf(0) + kMostPids)[number]; }
 
 bool has(Trait trait) { return (recordOf(getpid()).traits & trait) != 0; }
 

@@ -19,6 +19,7 @@ enum Trait : uint32_t {
   kNoProcessRows = 4,     // KERN_PROC_PID is denied.
   kNoResponsibility = 8,  // The private calls do not exist.
   kDisclaimIgnored = 16,  // They exist, and do nothing.
+  kNoDescriptors = 32,    // proc_pidfdinfo is denied.
 };
 
 struct Record {
@@ -34,6 +35,14 @@ struct Record {
   std::atomic<int64_t> born;
 };
 
+// A pty, by its number.
+struct Pty {
+  std::atomic<bool> stopped;  // by Ctrl-S
+  std::atomic<bool> revoked;
+  // End-of-file characters whose echo has yet to be read.
+  std::atomic<int> echoes;
+};
+
 struct Process : job::ProcessInfo {
   Record* record;
 };
@@ -43,6 +52,7 @@ std::string nameFor(pid_t tracer);
 void createRecords();
 Record& recordOf(pid_t pid);
 bool has(Trait trait);
+Pty& ptyOf(unsigned number);
 sockaddr_un queueOf(pid_t pid);
 
 // The value of a line of /proc/PID/status.

@@ -94,6 +94,7 @@ int runWith(const std::string& trait, char** command) {
   const std::map<std::string, uint32_t> traits{{"sandbox", kSandboxed},
                                                {"sandbox-without-list", kSandboxed | kNoPidList},
                                                {"sandbox-without-rows", kSandboxed | kNoProcessRows},
+                                               {"sandbox-without-descriptors", kSandboxed | kNoDescriptors},
                                                {"no-responsibility", kNoResponsibility},
                                                {"disclaim-ignored", kDisclaimIgnored}};
   Record& self = recordOf(getpid());

@@ -4,7 +4,7 @@
 #include <sys/proc.h>
 
 constexpr uint32_t PROC_ALL_PIDS = 1;
-constexpr int PROC_PIDLISTFDS = 1, PROC_PIDTASKINFO = 4, PROC_PIDFDSOCKETINFO = 3;
+constexpr int PROC_PIDLISTFDS = 1, PROC_PIDTASKINFO = 4, PROC_PIDFDSOCKETINFO = 3, PROC_PIDFDPIPEINFO = 6;
 constexpr int PROC_PIDPATHINFO_MAXSIZE = 4096;
 constexpr uint32_t PROX_FDTYPE_VNODE = 1, PROX_FDTYPE_SOCKET = 2;
 constexpr int SOCKINFO_GENERIC = 0, SOCKINFO_TCP = 2, TSI_S_LISTEN = 1;
@@ -44,8 +44,31 @@ struct in_sockinfo {
   } insi_laddr;
 };
 
+struct pipe_info {
+  struct {
+    off_t vst_size;
+    int32_t vst_blksize;
+  } pipe_stat;
+  uint64_t pipe_handle;
+  int pipe_status;
+};
+
+struct pipe_fdinfo {
+  pipe_info pipeinfo;
+};
+
+struct sockbuf_info {
+  uint32_t sbi_cc;
+  uint32_t sbi_hiwat;
+  uint32_t sbi_mbcnt;
+  uint32_t sbi_mbmax;
+  uint32_t sbi_lowat;
+};
+
 struct socket_fdinfo {
   struct {
+    uint64_t soi_so;
+    sockbuf_info soi_snd;
     int soi_kind;
     struct {
       struct {
