@@ -74,7 +74,7 @@ export interface PosixAddon {
   /** The end-of-file character, while the terminal gathers input into lines. Otherwise -1. */
   lineEndingKey(slave: number): number;
   /** Types the end-of-file character, unless earlier input is still unread. */
-  offerEndOfFile(master: number, slave: number): void;
+  offerEndOfFile(master: number, slave: number): boolean;
   /** For any terminal: turns off all processing of its output. */
   passOutputThrough(fd: number): void;
   /** Undefined without a controlling terminal, and in its background. */

@@ -14,6 +14,7 @@ import type {
   WindowsStop,
 } from '../support/facts';
 import type { Command } from './command';
+import type { TakenOutput } from './keeper/taken-output';
 
 /** How the job is to end. */
 export interface Plan extends Readonly<Limits> {
@@ -112,7 +113,8 @@ export interface Tree {
 export type PipeEnd = number | Duplex | null;
 
 /** A job's terminal. The keeper has a copy of the master, so closing ours hangs up only along with `hangUp`. */
-export type PtyEnd = { master: number; slave: number; hangUp(): void } | { console: JobLink };
+export type PtyEnd =
+  { master: number; slave: number; taken?: TakenOutput | undefined; hangUp(): void } | { console: JobLink };
 
 /** A job that has been started, or has failed to be. With neither `pid` nor `error`, an event will tell which. */
 export interface Launch {

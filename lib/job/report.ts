@@ -27,9 +27,9 @@ export class History {
     return { outcome: 'gone', survivors: [], leftovers: [], usage: { ...usageOf([]), complete: true } };
   }
 
-  report(last: Outcome & TreeSummary, mechanism: Mechanism): JobReport {
+  report(last: Outcome & TreeSummary, mechanism: Mechanism, allowBreakaway = false): JobReport {
     const { outcome, survivors, leftovers, usage } = last;
-    const proves = mechanism === 'subreaper' || mechanism === 'job-object';
+    const proves = mechanism === 'subreaper' || (mechanism === 'job-object' && !allowBreakaway);
     const gone = proves && outcome === 'gone' ? 'proven' : 'observed';
     const { exitCode, signalCode, error } = this.exit ?? {
       exitCode: null,

@@ -256,7 +256,7 @@ export class Run {
   }
 
   #end(last: Outcome & TreeSummary): void {
-    const report = (this.report = this.#history.report(last, this.mechanism));
+    const report = (this.report = this.#history.report(last, this.mechanism, this.command.allowBreakaway));
     const { exitCode, signalCode, error } = report;
     this.#resolveExited((this.#history.exit ??= { exitCode, signalCode, error }));
     this.#facade?.ended(error);

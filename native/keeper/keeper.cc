@@ -38,9 +38,10 @@ void Keeper::run() {
     if (state_.phase == ending::Phase::kEnded) return;
     feed({Event::Type::kClock});
     killing_ ? tree_.kill() : ptyStop_.look();
+    const Instant ptyDue = pty_.releaseExit(state_.rootExited ? 0 : root_.pid, host_);
     const bool quiet = now() < quietUntil_;
     if (!quiet) host_.flush();
-    const Instant due = std::min({atMs(ending::dueAt(state_)), tree_.nextLook(),
+    const Instant due = std::min({atMs(ending::dueAt(state_)), tree_.nextLook(), ptyDue,
                                   killing_ ? kNever : ptyStop_.nextLook(), quiet ? quietUntil_ : kNever});
     const Channel& channel = host_.channel();
     called = hostGone_ ? sleepUntil(due, pty_.toDiscard(), false, tree_.newsDescriptor())

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/ioctl.h>
 
 #include <csignal>
 
@@ -30,6 +31,9 @@ void Terminal::restore(const termios& saved) const {
   sigaddset(&stop, SIGTTOU);
   pthread_sigmask(SIG_BLOCK, &stop, &before);
   tcsetattr(fd_.get(), TCSANOW, &*wanted);
+  // Back in line mode macOS shows PENDIN among the modes, until somebody asks about the input.
+  int pending = 0;
+  ioctl(fd_.get(), FIONREAD, &pending);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 

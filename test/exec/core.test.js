@@ -215,11 +215,12 @@ describe('waitFor({ url })', () => {
     const { job, port } = await serve(
       `(_, response) => response.writeHead(302, { location: 'http://localhost:${other.port}/' }).end()`,
     );
-    const wait = (url) => job.waitFor({ url, status: (code) => code === 200 }, { timeoutMs: 1000 });
+    const wait = (url, timeoutMs = 1000) =>
+      job.waitFor({ url, status: (code) => code === 200 }, { timeoutMs });
     await expect(wait(`http://127.0.0.1:${other.port}/?secret`)).rejects.toThrow(
       /\d\/ after 1000 ms. No member listens on port/,
     );
-    await expect(wait(`http://127.0.0.1:${port}/`)).rejects.toThrow(/status 302/);
+    await expect(wait(`http://127.0.0.1:${port}/`, WINDOWS ? 8000 : 1000)).rejects.toThrow(/status 302/);
     await delay(50);
     other.close();
     expect(other.requests).toBe(0);

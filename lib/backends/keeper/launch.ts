@@ -10,6 +10,7 @@ import { encode } from '../wire';
 import { keeperFailure } from './failure';
 import { KeeperLink } from './link';
 import { encodeSpawn, type KeeperMechanism } from './protocol';
+import { TakenOutput } from './taken-output';
 import { KeeperTree } from './tree';
 
 /**
@@ -48,9 +49,10 @@ export function launch(
   }
 
   const ends = stdio.handOver().slice(0, command.stdio.length);
+  const taken = pty && new TakenOutput();
   const launched: Launch = {
     pipes: ends.map((fd, slot) => fd ?? (wiring?.stdio?.[slot] as Duplex | undefined) ?? null),
-    pty: pty && { master: pty[0], slave: pty[1], hangUp: () => link.send(encode('hang-up')) },
+    pty: pty && { master: pty[0], slave: pty[1], taken, hangUp: () => link.send(encode('hang-up')) },
     carrier: link.pid !== 0 && command.stdio.includes('ipc') ? wiring : undefined,
   };
   const tell: Notify = (event) => {
@@ -68,6 +70,7 @@ export function launch(
     plan,
     countsAll: mechanism === 'subreaper',
     notify: tell,
+    taken,
   });
   // A root outside the keeper's session is tied to the job only by being seen while it runs.
   if (version === undefined && !command.terminal && !command.session) return launched;

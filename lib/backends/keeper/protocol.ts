@@ -27,6 +27,7 @@ export type KeeperMessage =
   | { type: 'started' | 'give-up' | 'pong' }
   | { type: 'failed'; errno: number; cgroupStep: string | undefined }
   | { type: 'peak'; bytes: number }
+  | { type: 'output'; chunk: Buffer }
   | Extract<TreeEvent, { type: 'root-exit' | 'stop' | 'kill' | 'escalation' }>
   | { type: 'members' | 'drained' | 'leftovers' | 'gone' | 'released'; census: Census };
 
@@ -88,6 +89,8 @@ export function decode(message: string): KeeperMessage | undefined {
       return { type, errno: -first, cgroupStep: fields[1] || undefined };
     case 'peak':
       return { type, bytes: first };
+    case 'output':
+      return { type, chunk: Buffer.from(fields[0] ?? '', 'hex') };
     case 'exit':
       return { type: 'root-exit', exit: toExit(first, second) };
     case 'stop':

@@ -7,6 +7,7 @@ import { encode, encodeOrder } from '../wire';
 import { keeperFailure } from './failure';
 import type { KeeperLink } from './link';
 import type { Census, KeeperMessage } from './protocol';
+import type { TakenOutput } from './taken-output';
 import { Watchdog } from './watchdog';
 
 const cgroups = () => require('./cgroup') as typeof import('./cgroup');
@@ -23,6 +24,7 @@ export interface KeeperParts {
   /** The keeper reaps every member, so its usage figures miss none. */
   countsAll: boolean;
   notify: Notify;
+  taken: TakenOutput | undefined;
 }
 
 /** A tree whose ending a keeper owns. The host steps in only if the keeper is dead or silent. */
@@ -202,6 +204,7 @@ export class KeeperTree implements Tree {
   #tell(message: KeeperMessage): void {
     if (this.#over) return;
     if (message.type === 'give-up') return this.#giveUp();
+    if (message.type === 'output') return this.#parts.taken?.add(message.chunk);
     if (message.type === 'pong') return this.#watchdog?.stillLingers();
     if (message.type === 'root-exit') {
       if (!this.#last) this.#watch().rootExited();
