@@ -15,6 +15,7 @@ const SUITES = Object.assign(
     'spawning',
     'starting',
     'exec',
+    'shell',
     'pty',
     'register',
     'keeper',

@@ -176,9 +176,3 @@ export class ProcessRegistry {
     throw Object.assign(new AggregateError(errors, message), { code: 'ERR_SHUTDOWN_FAILED' });
   }
 }
-
-/** Checks by shape, so that a registry from another copy of the library passes. */
-export function checkRegistry(name: string, value: ProcessRegistry): ProcessRegistry {
-  if (typeof value?.reserve === 'function') return value;
-  throw invalid(name, 'a ProcessRegistry', value);
-}

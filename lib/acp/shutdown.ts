@@ -5,7 +5,8 @@ import { codedError, errorMessage, invalid } from '../support/errors';
 import { readOptions } from '../support/read-options';
 import { settlesWithin } from '../support/timer';
 import { milliseconds } from '../support/validate';
-import { checkRegistry, type ProcessRegistry } from './registry';
+import { checkRegistry } from '../framing/registry';
+import type { ProcessRegistry } from './registry';
 
 export interface ShutdownHandlerOptions {
   /** Runs on the first signal, while the children are still there. The drain follows even if it fails. */

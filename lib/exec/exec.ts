@@ -10,6 +10,8 @@ import type { ExecOptions, ExecOutput, ExecResult, Execution } from './types';
 const NOT_TEXT = /^(buffer|hex|base64)/i;
 const NAMES = ['stdout', 'stderr'] as const;
 
+const cleaning = () => require('./clean') as typeof import('./clean');
+
 type Collectors = Record<OutputName, Collector>;
 type Kept = ExecOutput<string | Buffer>;
 
@@ -21,36 +23,37 @@ export function execInJob(
 ): Execution<string | Buffer> {
   const [args, options] = readCall(second, third, EXEC_OPTIONS);
   const settings = toSettings(options);
-  const { input, encoding, maxBuffer, keep, idleTimeoutMs } = settings;
+  const { input, encoding, maxBuffer, keep, idleTimeoutMs, clean } = settings;
   const collector = (): Collector => new Collector(maxBuffer, keep, encoding);
   // Dropped at the end, since whoever holds on to the job must not hold the output twice.
   let collectors: Collectors | undefined = { stdout: collector(), stderr: collector() };
   const collection = collect(toExecCommand(file, args, options, settings), toPlan(options), {
-    stdout: collectors.stdout,
-    stderr: collectors.stderr,
+    ...(clean ? {} : collectors),
     input,
     idleTimeoutMs,
     encoding: NOT_TEXT.test(encoding) ? 'utf8' : (encoding as BufferEncoding),
   });
 
   let overflowed: OutputName | undefined;
-  for (const name of settings.stopsOnOverflow ? NAMES : []) {
-    collection[name].watchers.add(() => {
-      if (overflowed || !collectors?.[name].truncated) return;
-      overflowed = name;
-      collection.run.stop('limit', 'maxBuffer');
-    });
-  }
+  const checkOverflow = (name: OutputName): void => {
+    if (!settings.stopsOnOverflow || overflowed || !collectors?.[name].truncated) return;
+    overflowed = name;
+    collection.run.stop('limit', 'maxBuffer');
+  };
+  let cleaned = clean ? cleaning().collectClean(collection, collectors) : undefined;
+  for (const name of NAMES) collection[name].watchers.add(() => checkOverflow(name));
 
   let final: Kept = { stdout: '', stderr: '', droppedBytes: 0 };
   async function conclude(): Promise<ExecResult<string | Buffer>> {
     let { report, error } = await collection.done;
     try {
+      cleaned?.end();
+      NAMES.forEach(checkOverflow);
       final = read(collectors!, encoding === 'buffer', true);
     } catch (cause) {
       error ??= cause as Error;
     }
-    collectors = undefined;
+    collectors = cleaned = undefined;
     // A command can exit before the host has read enough to stop it. Its result must not depend on that race.
     if (overflowed && report.reason === 'exit')
       report = { ...report, reason: 'limit', exceeded: 'maxBuffer' };
@@ -61,7 +64,8 @@ export function execInJob(
     if (!failed || !settings.reject) return result;
     throw execError(result, { file, args, collection, settings, signal: options.signal, overflowed, error });
   }
-  const output = (): Kept => (collectors ? read(collectors, encoding === 'buffer', false) : { ...final });
+  const output = (): Kept =>
+    collectors ? read(cleaned?.soFar() ?? collectors, encoding === 'buffer', false) : { ...final };
   return Object.assign(conclude(), { job: collection.run.job, output });
 }
 

@@ -17,6 +17,7 @@ export const EXEC_OPTIONS: OptionNames<ExecOptions & { detached?: unknown }> = {
     'maxBuffer',
     'overflow',
     'mergeStderr',
+    'clean',
     'idleTimeoutMs',
     'preferLocal',
     'reject',
@@ -35,6 +36,7 @@ export interface Settings {
   readonly keep: Keep;
   readonly stopsOnOverflow: boolean;
   readonly mergeStderr: boolean;
+  readonly clean: boolean;
   readonly idleTimeoutMs: number;
   readonly reject: boolean;
 }
@@ -42,7 +44,10 @@ export interface Settings {
 export function toSettings(options: ExecOptions): Settings {
   const encoding = toEncoding(options.encoding);
   const overflow = oneOf('overflow', options.overflow ?? 'stop', Object.keys(KEEP) as (keyof typeof KEEP)[]);
+  const clean = flag('clean', options.clean ?? false);
+  if (clean && !/^utf-?8$/i.test(encoding)) throw invalid('encoding', "'utf8' with clean", encoding);
   return {
+    clean,
     input: toInput(options.input),
     encoding,
     maxBuffer: toMaxBuffer(options.maxBuffer ?? DEFAULT_MAX_BUFFER, encoding),

@@ -17,6 +17,8 @@ export interface ExecOptions<
   overflow?: 'stop' | 'keep-head' | 'keep-tail' | 'keep-ends' | undefined;
   /** Gives the command one descriptor for both outputs, so `stdout` has them in the exact order. */
   mergeStderr?: boolean | undefined;
+  /** Keeps the output as a screen would show it: no colours, the last frame of a redraw, a name for binary data. */
+  clean?: boolean | undefined;
   /** Ends a job that has printed nothing for this long. 0 or absent: never. */
   idleTimeoutMs?: number | undefined;
   /** Puts `node_modules/.bin` of the working directory, and of those above it, first on `PATH`. */

@@ -11,6 +11,7 @@ export type Keep = 'head' | 'tail' | 'ends';
  */
 export class Collector {
   readonly limit: number;
+  readonly #keep: Keep;
   readonly #headLimit: number;
   readonly #encoding: Encoding;
   /** The head, and after it a ring that holds the tail. */
@@ -19,6 +20,7 @@ export class Collector {
 
   constructor(limit: number, keep: Keep, encoding: Encoding = 'utf8') {
     this.limit = limit;
+    this.#keep = keep;
     this.#headLimit = keep === 'ends' ? Math.ceil(limit / 2) : keep === 'head' ? limit : 0;
     this.#encoding = encoding;
     this.#store = new Store(limit);
@@ -48,6 +50,15 @@ export class Collector {
       from += part.length;
     }
     this.#seen += chunk.length;
+  }
+
+  /** A collector that has what this one would have after `chunk`. */
+  with(chunk: Buffer): Collector {
+    const copy = new Collector(this.limit, this.#keep, this.#encoding);
+    copy.#store.write(0, this.#store.read(0, Math.min(this.#seen, this.limit)));
+    copy.#seen = this.#seen;
+    copy.push(chunk);
+    return copy;
   }
 
   /** A copy of what is kept. */

@@ -28,6 +28,7 @@ Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   exportDescriptorBindings(exports);
   exportTerminalBindings(exports);
   exportActivityBindings(exports);
+  exportInputBindings(exports);
   return exports;
 }
 

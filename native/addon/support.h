@@ -9,5 +9,6 @@ void exportKeeperBindings(Napi::Object exports);
 void exportDescriptorBindings(Napi::Object exports);
 void exportTerminalBindings(Napi::Object exports);
 void exportActivityBindings(Napi::Object exports);
+void exportInputBindings(Napi::Object exports);
 
 }  // namespace job

@@ -210,14 +210,14 @@ describeIf(!WINDOWS)('with pty: true', () => {
     const command = 'test -t 2 && stty size; cat; read line; echo $? $PAGER >&2; exit 3';
     const job = { pty: { columns: 120 }, env: { ...process.env, PAGER: 'less' } };
     expect(await run({ command }, { pty: true, job })).toEqual({
-      output: '24 120\r\n1 cat\r\n',
+      output: '24 120\n1 cat\n',
       truncated: false,
       exitStatus: { exitCode: 3, signal: null },
     });
   });
 
-  test('the last byte arrives', async () => {
-    const { output } = await run({ command: 'seq 20000', outputByteLimit: 14 }, { pty: true });
+  test('with clean: false the last byte arrives, as it was written', async () => {
+    const { output } = await run({ command: 'seq 20000', outputByteLimit: 14 }, { pty: true, clean: false });
     expect(output).toBe('19999\r\n20000\r\n');
   });
 

@@ -7,6 +7,7 @@ const USES = Object.values({
   ...require('./uses/exec'),
   ...require('./uses/drop-in'),
   ...require('./uses/agents'),
+  ...require('./uses/shell'),
 });
 
 /** Resolves with the faults. `witness` must be this use's alone. */

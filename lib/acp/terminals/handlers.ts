@@ -6,7 +6,7 @@ import type { JobOptions } from '../../job/types';
 import { readOptions } from '../../support/read-options';
 import { escapeLine } from '../../output/escapes';
 import { flag, record, text } from '../../support/validate';
-import { checkRegistry } from '../registry';
+import { checkRegistry } from '../../framing/registry';
 import { ErrorCode, loadSdk, type Sdk } from '../sdk';
 import { readRequest } from './request';
 import { Terminal } from './terminal';
@@ -26,7 +26,7 @@ const AGENTS_FAULT = [
 /** Runs an agent's commands for an ACP client, each in a job of its own. */
 export function createTerminalHandlers(given: TerminalHandlerOptions = {}): TerminalHandlers {
   const options = readOptions('options', given, {
-    known: ['processRegistry', 'pty', 'job'],
+    known: ['processRegistry', 'pty', 'clean', 'job'],
     mistaken: { registry: 'processRegistry' },
   });
   const registry =
@@ -34,6 +34,7 @@ export function createTerminalHandlers(given: TerminalHandlerOptions = {}): Term
       ? undefined
       : checkRegistry('processRegistry', options.processRegistry);
   const defaults = readDefaults(options.job ?? {}, flag('pty', options.pty ?? false));
+  const clean = flag('clean', options.clean ?? true);
   const outlivesRelease = defaults.leftovers === 'keep';
   defaults.leftovers ??= 'keep';
   const plan = toPlan(defaults);
@@ -51,7 +52,7 @@ export function createTerminalHandlers(given: TerminalHandlerOptions = {}): Term
     const request = readRequest(params, defaults);
     const reservation = registry?.reserve();
     try {
-      const terminal = new Terminal(request, plan);
+      const terminal = new Terminal(request, plan, clean);
       const { job } = terminal;
       if (job.pid === undefined) throw (await job.exited).error;
       reservation?.attach(job, { role: 'command' });

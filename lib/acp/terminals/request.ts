@@ -5,6 +5,7 @@ import { childEnvironment } from '../../framing/layered-environment';
 import { resolveScript } from '../../backends/windows/command-line';
 import { invalid } from '../../support/errors';
 import { findBash } from '../../exec/bash';
+import { unattended } from '../../exec/unattended';
 import { toCommand } from '../../job/options';
 import type { JobOptions } from '../../job/types';
 import { merged, readOptions } from '../../support/read-options';
@@ -63,7 +64,7 @@ export function readRequest(given: CreateTerminalParams, defaults: JobOptions): 
 function baseEnvironment(defaults: JobOptions): NodeJS.ProcessEnv {
   const { env, pty } = toCommand('any', [], defaults);
   // A pager would wait for a key that nobody can press.
-  return pty ? { ...env, PAGER: 'cat', GIT_PAGER: 'cat' } : env;
+  return { ...env, ...unattended(defaults.env), ...(pty && { PAGER: 'cat', GIT_PAGER: 'cat' }) };
 }
 
 /** Many agents put a whole line into `command`, since the clients that they were written for run it in a shell. */

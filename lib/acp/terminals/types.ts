@@ -5,8 +5,10 @@ import type { ProcessRegistry } from '../registry';
 export interface TerminalHandlerOptions {
   /** Counts each running command, and ends it at its shutdown. Default: none. */
   processRegistry?: ProcessRegistry | undefined;
-  /** Runs each command on a pty, so that it prints as for a person, with colours and CRLF. `job.pty` sets a size. */
+  /** Runs each command on a pty, so that it prints as for a person. `job.pty` sets a size. */
   pty?: boolean | undefined;
+  /** Default `true`: the output is as a screen would show it. With `false` it has colours, redraws and CRLF. */
+  clean?: boolean | undefined;
   /** For every command. A request's `cwd` replaces this one, and its `env` goes over this one. */
   job?: JobOptions | undefined;
 }

@@ -21,6 +21,8 @@ export interface CollectOptions {
   encoding?: BufferEncoding;
   /** Written to stdin, which then ends. */
   input?: string | Uint8Array | Readable | undefined;
+  /** In place of `input`: stdin stays open for `write`. */
+  interactive?: boolean;
   /** Stops a job that has neither printed nor read anything for this long. */
   idleTimeoutMs?: number;
   /** How long a process outside the job may hold the pipes after its end. Default 1 s. */
@@ -33,6 +35,8 @@ export interface Collected {
   pipesClosed: boolean;
   /** The input broke off, or memory ran out. The job was stopped for it. */
   error: Error | undefined;
+  /** For a job that is kept: settles once it has ended, and the rest of its output has arrived. */
+  rest: Promise<unknown> | undefined;
 }
 
 export interface Collection {
@@ -41,6 +45,8 @@ export interface Collection {
   readonly stderr: Output;
   /** Once the job has ended, or is kept, and all of its output so far has arrived. Never rejects. */
   readonly done: Promise<Collected>;
+  /** With `interactive`. Null ends stdin, after all that came before. */
+  write(bytes: Uint8Array | null): void;
 }
 
 export function collect(command: Command, plan: JobPlan, given: CollectOptions): Collection {
@@ -66,6 +72,7 @@ export function collect(command: Command, plan: JobPlan, given: CollectOptions):
     // A mechanism that cannot give two descriptors one pipe has made two.
     const feed = {
       input,
+      interactive: options.interactive === true,
       stdout,
       stderr: command.mergeStderr ? stdout : stderr,
       see,
@@ -88,11 +95,11 @@ export function collect(command: Command, plan: JobPlan, given: CollectOptions):
     const report = await run.answer();
     wiring.endInput();
     const how = report.cleanup === 'released' ? AFTER_RELEASE : { waitMs: options.closeMs };
-    if (report.cleanup === 'kept') void run.ended.then(() => wiring.drain(how));
+    const rest = report.cleanup === 'kept' ? run.ended.then(() => wiring.drain(how)) : undefined;
     const pipesClosed = report.cleanup !== 'kept' && (await wiring.drain(how));
     stdout.stopCollecting();
     stderr.stopCollecting();
-    return { report, pipesClosed, error };
+    return { report, pipesClosed, error, rest };
   }
-  return { run, stdout, stderr, done: finish() };
+  return { run, stdout, stderr, done: finish(), write: (bytes) => wiring.write(bytes) };
 }

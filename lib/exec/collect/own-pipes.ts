@@ -21,6 +21,8 @@ export class OwnPipes implements Wiring, PipeReader {
   /** By the root's descriptor. */
   readonly #readers = new Map<number, Descriptor>();
   readonly #mirrors: Readable[] = [];
+  /** The first is being written. */
+  readonly #unwritten: (Uint8Array | null)[] = [];
   #onClosed: (() => void) | undefined;
 
   constructor(run: Run, feed: Feed) {
@@ -41,10 +43,23 @@ export class OwnPipes implements Wiring, PipeReader {
     }
     if (this.#closed) run.outputClosed();
     if (typeof stdin !== 'number') return;
-    const writer = (this.#stdin = new Descriptor(stdin));
-    writeInPieces(writer, (feed.input as Uint8Array | undefined) ?? new Uint8Array(0), feed.wrote, () =>
-      writer.close(),
-    );
+    this.#stdin = new Descriptor(stdin);
+    if (feed.input) this.write(feed.input as Uint8Array);
+    if (!feed.interactive) this.write(null);
+  }
+
+  write(bytes: Uint8Array | null): void {
+    if (this.#unwritten.push(bytes) === 1) this.#writeFirst();
+  }
+
+  #writeFirst(): void {
+    const [bytes] = this.#unwritten;
+    if (bytes === null) this.endInput();
+    if (!bytes || !this.#stdin) return;
+    writeInPieces(this.#stdin, bytes, this.#feed.wrote, () => {
+      this.#unwritten.shift();
+      this.#writeFirst();
+    });
   }
 
   get feeding(): boolean {

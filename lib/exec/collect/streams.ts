@@ -25,9 +25,15 @@ export class Streams implements Wiring {
     }
     const stdin = (this.#stdin = facade.child.stdin ?? facade.pty);
     const { input = new Uint8Array(0) } = feed;
-    if (!stdin) return;
+    if (!stdin || feed.interactive) return;
     if (ArrayBuffer.isView(input)) writeInPieces(stdin, input, feed.wrote, () => stdin.end());
     else this.endInput = pipeInput(stdin, input, feed.wrote, feed.fail);
+  }
+
+  write(bytes: Uint8Array | null): void {
+    if (!this.#stdin?.writable) return;
+    if (bytes) this.#stdin.write(bytes);
+    else this.#stdin.end();
   }
 
   get feeding(): boolean {

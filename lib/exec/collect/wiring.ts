@@ -8,6 +8,8 @@ const PIECE_BYTES = 64 * 1024;
 /** What goes into a job's pipes, and where what comes out of them goes. */
 export interface Feed {
   readonly input: Uint8Array | Readable | undefined;
+  /** Stdin stays open for `write`, in place of `input`. */
+  readonly interactive: boolean;
   readonly stdout: Output;
   readonly stderr: Output;
   readonly see: (output: Output, chunk: Buffer | null) => void;
@@ -22,6 +24,8 @@ export interface Wiring {
   readonly feeding: boolean;
   /** Whether a slow reader of the child's streams holds the job up. */
   isHeldUp(): boolean;
+  /** For an interactive job. Null ends its stdin, after all that came before. */
+  write(bytes: Uint8Array | null): void;
   endInput(): void;
   /** For a job that has ended: reads the pipes to their end. False if somebody outside it holds one open. */
   drain(options: DrainOptions): boolean | Promise<boolean>;

@@ -48,12 +48,12 @@ async function acpTerminal({ roll, size, options: { env } }) {
   });
   const id = { sessionId, terminalId };
   if (stays) {
-    await waitUntil(async () => /ready\r?\n$/.test((await terminals.terminalOutput(id)).output));
+    await waitUntil(async () => /ready\n$/.test((await terminals.terminalOutput(id)).output));
     await terminals.killTerminal(id);
   }
   const exit = await terminals.waitForTerminalExit(id);
   assert.deepEqual(exit, stays ? { exitCode: null, signal: 'SIGTERM' } : { exitCode: 0, signal: null });
-  const all = Buffer.from((lines(count) + (stays ? 'ready\n' : '')).replaceAll('\n', onPty ? '\r\n' : '\n'));
+  const all = Buffer.from(lines(count) + (stays ? 'ready\n' : ''));
   const tail = all.subarray(-1000 * LINE_BYTES).toString();
   sameText((await terminals.terminalOutput(id)).output, tail.replace(/^\ufffd/, ''));
   await (roll.oneIn(2) ? terminals.releaseTerminal(id) : terminals.releaseSession(sessionId));

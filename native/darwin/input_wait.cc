@@ -1,0 +1,8 @@
+#include "../posix/input_wait.h"
+
+namespace job::os {
+
+// libproc tells that a thread sleeps, but neither in which call nor on which descriptor.
+bool isWaitingToRead(pid_t /*pid*/, const InputFile& /*input*/) { return false; }
+
+}  // namespace job::os

@@ -1,0 +1,168 @@
+const fs = require('node:fs');
+const path = require('node:path');
+const { ProcessRegistry } = require('spawn-in-job/acp');
+const { createShell } = require('spawn-in-job/shell');
+const { inHost, startHost } = require('../support/host');
+const { LINUX, MECHANISMS, SEES_HELPERS, testIf } = require('../support/platform');
+const { isRunning, waitUntil, waitUntilGone } = require('../support/processes');
+const { scratchFolder } = require('../support/scratch');
+const { PATIENT, SERVER, openShell } = require('./support');
+
+describe.each(MECHANISMS)('with %s', (mechanism) => {
+  test('a quick line has exited, with both outputs in order and an empty stdin', async () => {
+    expect(await openShell({ job: { mechanism } }).run('echo a; echo b >&2; cat; echo c; exit 3')).toEqual({
+      id: 1,
+      state: 'exited',
+      exitCode: 3,
+      signalCode: null,
+      output: 'a\nb\nc\n',
+      omitted: 0,
+      background: [],
+      ports: [],
+    });
+  });
+
+  test('a server comes back with its port, serves, and lives until it is stopped', async () => {
+    const shell = openShell({ job: { mechanism } });
+    const { id, state, background, ports } = await shell.run(`${SERVER} &`, { until: 'up' });
+    expect([state, background.length]).toEqual(['exited', 1]);
+    expect(await (await fetch(`http://127.0.0.1:${ports[0]}`)).text()).toBe('hello');
+    expect(shell.tasks()).toMatchObject([{ id, ports }]);
+    expect(await shell.stop(id)).toMatchObject({ exitCode: 0, background: [], ports: [] });
+    expect([isRunning(background[0].pid), shell.tasks()]).toEqual([false, []]);
+  });
+
+  test('an interactive line takes input in order, and then its end', async () => {
+    const shell = openShell({ job: { mechanism } });
+    const { id } = await shell.run('wc -c', { interactive: true, waitMs: 0 });
+    await shell.write(id, 'x'.repeat(1e6), { waitMs: 0 });
+    const { output, state } = await shell.write(id, 'abc\x04', PATIENT);
+    expect([output.trim(), state]).toEqual(['1000003', 'exited']);
+  });
+});
+
+test('with no `until`, the reply waits for a port that background work is about to open', async () => {
+  const shell = openShell();
+  // The wait is bounded, and a crowded machine can take longer to start Node.
+  const { ports } = await waitUntil(async () => {
+    const reply = await shell.run(`${SERVER} &`);
+    return reply.ports.length > 0 && reply;
+  });
+  expect(ports).toHaveLength(1);
+});
+
+test.each([false, true])('a slow line is read on with nothing lost or repeated (pty: %s)', async (pty) => {
+  const shell = openShell({ maxOutput: 1e6 });
+  const line = 'for i in $(seq 30); do printf "é$i "; sleep 0.01; seq 200; done; printf end';
+  const replies = [await shell.run(line, { waitMs: 0, pty })];
+  while (replies.at(-1).state !== 'exited') replies.push(await shell.read(1, { waitMs: 3 }));
+  expect(replies[0]).toMatchObject({ state: 'running', exitCode: null });
+  const numbers = Array.from({ length: 200 }, (_, index) => `${index + 1}\n`).join('');
+  const all = Array.from({ length: 30 }, (_, index) => `é${index + 1} ${numbers}`).join('');
+  expect(replies.map(({ output }) => output).join('')).toBe(`${all}end`);
+  expect(await shell.read(1)).toMatchObject({ state: 'exited', exitCode: 0, output: '' });
+});
+
+test('`until` sees output that came before the call, but not what an earlier reply had', async () => {
+  const shell = openShell();
+  const line =
+    'printf "\\033[32mready\\033[0m\\n"; until [ -e go ]; do sleep 0.02; done; echo ready 2; : >said; sleep 50';
+  expect(await shell.run(line, { until: /^ready$/m })).toMatchObject({ state: 'running', output: 'ready\n' });
+  fs.writeFileSync(path.join(shell.cwd, 'go'), '');
+  await waitUntil(() => fs.existsSync(path.join(shell.cwd, 'said')));
+  expect((await shell.read(1, { until: 'ready', waitMs: 600_000 })).output).toBe('ready 2\n');
+});
+
+testIf(SEES_HELPERS)("a helper's output is in the reply", async () => {
+  const reply = await openShell().run('printf "b\\na\\n" > >(sleep 0.3; sort)');
+  expect(reply).toMatchObject({ output: 'a\nb\n', background: [] });
+});
+
+test('a timeout stops the line and says so, and its state does not carry over', async () => {
+  const shell = openShell();
+  const reply = await shell.run('cd /; sleep 50', { timeoutMs: 200 });
+  expect(reply).toMatchObject({ state: 'exited', signalCode: 'SIGTERM' });
+  expect(reply.output).toMatch(/\[The line was stopped at its timeout of 200 ms\]\n$/);
+  expect(shell.cwd).not.toBe('/');
+});
+
+test("only an abort during run's own wait stops the task", async () => {
+  const shell = openShell();
+  const later = new AbortController();
+  const { id } = await shell.run('sleep 50', { waitMs: 0, signal: later.signal });
+  const reading = shell.read(id, { waitMs: 600_000, signal: later.signal });
+  later.abort();
+  expect((await reading).state).toBe('running');
+  const aborted = await shell.run('sleep 50', { signal: AbortSignal.timeout(50) });
+  expect([aborted.state, aborted.output]).toEqual([
+    'exited',
+    expect.stringContaining('[The line was aborted]'),
+  ]);
+  expect((await shell.run(': >made', { signal: later.signal })).output).toMatch('did not run');
+  expect([fs.readdirSync(shell.cwd), shell.tasks().map((task) => task.id)]).toEqual([[], [id]]);
+});
+
+test('close ends every task, answers those who wait, and refuses more', async () => {
+  const shell = openShell();
+  const { background } = await shell.run('sleep 50 &');
+  const waiting = shell.run('sleep 50');
+  await shell[Symbol.asyncDispose]();
+  expect([(await waiting).state, isRunning(background[0].pid)]).toEqual(['exited', false]);
+  await expect(shell.run('true')).rejects.toMatchObject({ code: 'ERR_SHELL_CLOSED' });
+});
+
+test('a registry counts the tasks, and ends them', async () => {
+  const processRegistry = new ProcessRegistry({ maxProcesses: 2 });
+  const shell = openShell({ processRegistry });
+  const { background } = await shell.run('sleep 50 &');
+  const { id } = await shell.run('sleep 50', { waitMs: 0, interactive: true });
+  await expect(shell.run('true')).rejects.toMatchObject({ code: 'ERR_REGISTRY_FULL' });
+  await processRegistry.shutdown();
+  expect([isRunning(background[0].pid), (await shell.read(id, PATIENT)).state]).toEqual([false, 'exited']);
+});
+
+test.each(['returns', 'is killed'])('nothing runs on after a host that %s', async (how) => {
+  const main = async (stays) => {
+    const shell = require('spawn-in-job/shell').createShell();
+    const kept = await shell.run('sleep 50 & echo pid $!');
+    const running = await shell.run('echo pid $$; sleep 50', { until: '\n' });
+    console.log(kept.output + running.output);
+    if (stays) process.stdin.resume();
+  };
+  const host = startHost(main, how === 'is killed');
+  const pids = await host.stdout.pids(2);
+  if (how === 'is killed') host.child.kill('SIGKILL');
+  expect((await host.closed).code).toBe(how === 'is killed' ? null : 0);
+  await waitUntilGone(pids);
+});
+
+testIf(LINUX)('lines on pipes do not load the emulator', async () => {
+  const loaded = await inHost(async () => {
+    const shell = require('spawn-in-job/shell').createShell();
+    await shell.write((await shell.run('cat', { interactive: true, waitMs: 0 })).id, 'a\x04', {
+      waitMs: 40_000,
+    });
+    return Object.keys(require.cache).join();
+  });
+  expect(loaded).toMatch('shell.js');
+  expect(loaded).not.toMatch('xterm');
+});
+
+test('mistakes get errors that name them', async () => {
+  for (const [options, message] of [
+    [{ cwd: path.join(scratchFolder(), 'absent') }, /^cwd must/],
+    [{ shell: 'no-such-shell' }, /^shell must be a program that exists/],
+    [{ shell: process.execPath }, /^shell must be bash/],
+    [{ maxOutput: 0 }, /^maxOutput must/],
+    [{ job: { stdio: 'inherit' } }, /^job.stdio must/],
+    [{ job: { graceMs: -1 } }, /^graceMs must/],
+    [{ processRegistry: {} }, /^processRegistry must/],
+  ])
+    expect(() => createShell(options)).toThrow(message);
+  const shell = openShell();
+  await expect(shell.run('a\0')).rejects.toThrow(/^line must/);
+  await expect(shell.run('true', { until: '' })).rejects.toThrow(/^until must/);
+  await expect(shell.read(7)).rejects.toMatchObject({ code: 'ERR_NO_SUCH_TASK' });
+  const { id } = await shell.run('sleep 50', { waitMs: 0 });
+  await expect(shell.write(id, 'y')).rejects.toMatchObject({ code: 'ERR_NO_INPUT' });
+});
