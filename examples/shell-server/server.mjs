@@ -47,5 +47,6 @@ tool(
 tool('stop', 'Ends a task and all that it has started.', { id }, ({ id }) => shell.stop(id));
 tool('tasks', 'Lists the tasks with something still running.', {}, () => ({ tasks: shell.tasks() }));
 
-// Nothing needs to be done at the end: when this process exits or is killed, its tasks end too.
+// The agent has gone, perhaps in the middle of a call. If this process is killed instead, its tasks end by themselves.
+process.stdin.on('end', () => shell.close());
 await server.connect(new StdioServerTransport());

@@ -1,6 +1,11 @@
-import { chownSync, existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { chownSync, existsSync, lstatSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { exists } from '../addon/liveness';
 import { unlessThrown } from '../support/errors';
+
+const NAME = /^spawn-in-job-shell-(\d+)-\w{6}$/;
+/** A pid alone proves little, since its host may live in another pid namespace. */
+const ABANDONED_MS = 24 * 60 * 60 * 1000;
 
 const made = new Set<string>();
 
@@ -10,6 +15,17 @@ function removeFolder(path: string): void {
 
 function removeAll(): void {
   made.forEach(removeFolder);
+}
+
+/** Also removes what hosts that were killed have left in `parent`. */
+function make(parent: string): string {
+  for (const name of unlessThrown(() => readdirSync(parent)) ?? []) {
+    const pid = NAME.exec(name)?.[1];
+    const found = pid && !exists(Number(pid)) && unlessThrown(() => lstatSync(join(parent, name)));
+    if (found && found.uid === (process.getuid?.() ?? 0) && Date.now() - found.mtimeMs > ABANDONED_MS)
+      removeFolder(join(parent, name));
+  }
+  return mkdtempSync(join(parent, `spawn-in-job-shell-${process.pid}-`));
 }
 
 /** A temporary folder that only its owner can enter. It is made when it is needed, and goes at the host's exit. */
@@ -28,7 +44,7 @@ export class PrivateFolder {
   ensure(): string {
     if (this.#path !== undefined && existsSync(this.#path)) return this.#path;
     this.remove();
-    const make = (parent: string): string => mkdtempSync(join(parent, 'spawn-in-job-shell-'));
+
     for (const parent of this.#parents.slice(0, -1)) this.#path ??= unlessThrown(() => make(parent));
     this.#path ??= make(this.#parents.at(-1)!);
     if (made.add(this.#path).size === 1) process.on('exit', removeAll);

@@ -105,7 +105,7 @@ class JobShell implements Shell {
     const { cwd, env } = this.#state;
     const onPty = pty ?? Boolean(job.pty);
     const reservation = registry?.reserve();
-    const handover = this.#state.begin(id);
+    const handover = this.#state.begin(id, onPty);
     try {
       const { file, args, verbatim } = this.#dialect.invoke(line, handover, onPty);
       const options = merged<JobOptions>(job, {

@@ -30,6 +30,8 @@ export class State {
   readonly #folder: PrivateFolder;
   /** The last line to have changed each variable, and the folder. */
   readonly #changedBy = new Map<string, number>();
+  /** How the shell last saw its start, which it need not record again while that is the same. */
+  #start: { cwd: string; env: NodeJS.ProcessEnv; onPty: boolean; record: string } | undefined;
 
   constructor({ cwd, env, job }: Settings, dialect: Dialect) {
     this.cwd = cwd;
@@ -50,13 +52,17 @@ export class State {
     return `The line did not run: the folder ${lost} no longer exists, or may not be entered. The shell is now in ${this.cwd}`;
   }
 
-  begin(id: number): Handover {
+  begin(id: number, onPty: boolean): Handover {
+    const { cwd, env } = this;
+    const known = this.#start;
+    const start = known?.cwd === cwd && known.env === env && known.onPty === onPty ? known.record : undefined;
     const folder = unlessThrown(() => this.#folder.ensure());
     // A line can still run, as on a read-only system, if it needs no file of its own.
     const state = folder === undefined ? '/dev/null' : join(folder, String(id));
     const files = folder === undefined ? [] : [state];
     return {
       state,
+      recordsStart: start === undefined,
       add: (ending, content) => {
         const path = join(this.#folder.ensure(), id + ending);
         files.push(path);
@@ -64,7 +70,11 @@ export class State {
         return path;
       },
       finish: (exited) => {
-        const remarks = exited ? this.#adopt(id, unlessThrown(() => readOwnFile(state)) ?? '') : [];
+        const text = (exited && unlessThrown(() => readOwnFile(state))) || '';
+        const records = text.split(this.#dialect.terminator).slice(0, -1);
+        const record = start ?? records.shift();
+        if (record !== undefined) this.#start = { cwd, env, onPty, record };
+        const remarks = exited ? this.#adopt(id, record, records.at(-1)) : [];
         for (const file of files) unlessThrown(() => unlinkSync(file));
         return remarks;
       },
@@ -75,13 +85,11 @@ export class State {
     this.#folder.remove();
   }
 
-  #adopt(id: number, text: string): string[] {
-    const records = text.split(this.#dialect.terminator).slice(0, -1);
-    const [first, last] = [records[0], records.at(-1)];
-    if (first === undefined)
+  #adopt(id: number, first: string | undefined, last: string | undefined): string[] {
+    if (first === undefined || last === undefined)
       return ['The folder and variables of this line could not be saved, and do not carry over'];
     if (first === last) return [];
-    const [before, after] = [this.#dialect.parse(first), this.#dialect.parse(last!)];
+    const [before, after] = [this.#dialect.parse(first), this.#dialect.parse(last)];
     if (after.cwd !== before.cwd && after.cwd !== '' && this.#claim(FOLDER, id))
       this.cwd = resolve(after.cwd);
     return this.#adoptVariables(id, before.env, after.env);

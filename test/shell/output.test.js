@@ -148,3 +148,19 @@ test('with clean, execInJob shows the last frame so far, and keeps to maxBuffer'
   expect(cut).toMatchObject({ stdout: 'abc', exceeded: 'maxBuffer' });
   expect(() => execInJob('true', { clean: true, encoding: 'buffer' })).toThrow(/^encoding must/);
 });
+
+test("a dead host's logs are removed after a day, and a live one's are not", async () => {
+  const TMPDIR = scratchFolder();
+  const dead = spawnSync('true').pid;
+  const names = [`${dead}-oldold`, `${dead}-recent`, `${process.pid}-oldold`].map(
+    (end) => `spawn-in-job-shell-${end}`,
+  );
+  for (const name of names) {
+    fs.mkdirSync(path.join(TMPDIR, name));
+    if (name.endsWith('old')) fs.utimesSync(path.join(TMPDIR, name), 1, 1);
+  }
+  await inHost(() => require('spawn-in-job/shell').createShell().run('seq 20000'), undefined, {
+    env: { ...process.env, TMPDIR },
+  });
+  expect(fs.readdirSync(TMPDIR).sort()).toEqual(names.slice(1).sort());
+});

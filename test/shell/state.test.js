@@ -128,3 +128,9 @@ test('no export can wedge the next line', async () => {
   expect(output).toMatch('BIG is too large');
   expect((await shell.run('false; echo "$PATH$BIG"')).output).toBe('/nowhere\n');
 });
+
+testIf(findTool('zsh'))('a line whose state is lost says so', async () => {
+  const shell = openShell({ shell: 'zsh' });
+  for (const line of ['cd /; exec true', 'exec true'])
+    expect((await shell.run(line)).output).toMatch('do not carry over');
+});

@@ -6,8 +6,10 @@ export interface Snapshot {
 
 /** The files of one line, which are removed after it. */
 export interface LineFiles {
-  /** The shell appends a record to it before the line, and at least one more if the line exits. */
+  /** The shell appends at least one record to it if the line exits. */
   readonly state: string;
+  /** The shell is also to append one before the line. */
+  readonly recordsStart: boolean;
   /** Writes a file whose name is that of `state` with `ending`, and returns its path. */
   add(ending: string, content: string): string;
 }

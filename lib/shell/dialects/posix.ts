@@ -67,7 +67,7 @@ export function posixDialect(file: string, kind: PosixShell): Dialect {
         inFile ? `__job_line=$(command -p cat "$2"; echo .); __job_line=\${__job_line%.}` : '__job_line=$2',
         'set --',
         PRELUDES[kind],
-        SAVE,
+        ...(files.recordsStart ? [SAVE] : []),
         `trap '${SAVE}' EXIT`,
         ...(kind === 'bash' && MAY_EVADE_TRAP.test(line) ? [BASH_GUARD] : []),
         `eval ${kind === 'sh' ? '' : '-- '}"$__job_line"`,

@@ -15,7 +15,7 @@ export function powerShellDialect(file: string): Dialect {
         '[Console]::OutputEncoding = $OutputEncoding = [Text.UTF8Encoding]::new($false)',
         "$ProgressPreference = 'SilentlyContinue'",
         '$__job_ok = $true',
-        '& $__job_save',
+        ...(files.recordsStart ? ['& $__job_save'] : []),
         // `finally` also runs at `exit`. Without Out-Default, `exit` would drop a table that is still being laid out.
         `try { . ([ScriptBlock]::Create([IO.File]::ReadAllText(${literal(files.add('.line', line + outcome))}))) | Out-Default } finally { & $__job_save }`,
         'if ($__job_ok) { exit 0 } elseif ($LASTEXITCODE) { exit $LASTEXITCODE } else { exit 1 }',
@@ -32,18 +32,18 @@ export function powerShellDialect(file: string): Dialect {
 export function cmdDialect(file: string): Dialect {
   const end = '--spawn-in-job--';
   const save = `(cd& set& echo ${end})>>"%~dpn0"`;
-  const wrapper = [
-    '@echo off',
-    'chcp 65001 >nul',
-    save,
-    'call "%~dpn0.line.cmd"',
-    `${save}& exit %errorlevel%`,
-    '',
-  ];
   return {
     terminator: `${end}\r\n`,
     parse: (record) => snapshotOf(record.split('\r\n')),
     invoke(line, files) {
+      const wrapper = [
+        '@echo off',
+        'chcp 65001 >nul',
+        files.recordsStart ? save : '',
+        'call "%~dpn0.line.cmd"',
+        `${save}& exit %errorlevel%`,
+        '',
+      ];
       files.add('.line.cmd', `${line.replace(/\r?\n/g, '\r\n')}\r\n`);
       return {
         file,

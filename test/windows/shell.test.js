@@ -1,0 +1,25 @@
+const fs = require('node:fs');
+const path = require('node:path');
+const { openShell } = require('../shell/support');
+const { WINDOWS, describeIf } = require('../support/platform');
+const { isRunning } = require('../support/processes');
+
+describeIf(WINDOWS)('the shell, with cmd', () => {
+  test('the folder and variables carry over, with the exit code', async () => {
+    const shell = openShell({ shell: 'cmd' });
+    const folder = path.join(shell.cwd, 'a b');
+    fs.mkdirSync(folder);
+    const reply = await shell.run('cd "a b"\nset KEPT=yes\necho said\nexit /b 3');
+    expect(reply).toMatchObject({ state: 'exited', exitCode: 3, output: 'said\n' });
+    expect([shell.cwd, (await shell.run('echo %KEPT%')).output]).toEqual([folder, 'yes\n']);
+  });
+
+  test('a slow line runs on until it is stopped', async () => {
+    const shell = openShell({ shell: 'cmd' });
+    const line = `"${process.execPath}" -e "console.log(process.pid); setTimeout(() => {}, 50000)"`;
+    const { id, state, output } = await shell.run(line, { until: '\n' });
+    expect([state, isRunning(Number(output))]).toEqual(['running', true]);
+    await shell.stop(id);
+    expect(isRunning(Number(output))).toBe(false);
+  });
+});
