@@ -11,6 +11,7 @@ const { blockUntil } = require('../conformance/harness');
 const { inHost } = require('../support/host');
 const { needsTools } = require('../support/needs');
 const { LINUX, WINDOWS, describeIf, testIf } = require('../support/platform');
+const { waitUntil } = require('../support/processes');
 const { exec, spawn } = require('./support');
 
 const node = (source, options) => exec(process.execPath, ['-e', source], options);
@@ -219,7 +220,13 @@ describe('waitFor({ url })', () => {
     await expect(wait(`http://127.0.0.1:${other.port}/?secret`)).rejects.toThrow(
       /\d\/ after 1000 ms. No member listens on port/,
     );
-    await expect(wait(`http://127.0.0.1:${port}/`)).rejects.toThrow(/status 302/);
+    // On a crowded machine the time can be up before the first answer.
+    await waitUntil(() =>
+      wait(`http://127.0.0.1:${port}/`).then(
+        () => false,
+        ({ message }) => message.includes('status 302'),
+      ),
+    );
     await delay(50);
     other.close();
     expect(other.requests).toBe(0);

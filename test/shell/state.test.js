@@ -52,7 +52,7 @@ for (const [name, endings] of [
 
     test.each(['C', 'C.UTF-8'])('any value carries over as it is, with LC_ALL=%s', async (LC_ALL) => {
       const shell = openShell({ shell: name, env: { ...process.env, LC_ALL } });
-      const unit = fc.constantFrom(...'a é😀\n\r\t\x01\x1b\'"\\$`=(!#', '\nexport B=');
+      const unit = fc.constantFrom(...Array.from('a é😀\n\r\t\x01\x1b\'"\\$`=(!#'), '\nexport B=');
       const values = fc.sample(fc.string({ unit, minLength: 1 }), { seed: 1, numRuns: 60 });
       await shell.run(values.map((value, index) => `export V${index}=${quote(value)}`).join('\n'));
       await shell.run(`printf '%s\\0' ${values.map((_, index) => `"$V${index}"`).join(' ')} >seen`);

@@ -48,7 +48,7 @@ async function acpTerminal({ roll, size, options: { env } }) {
   });
   const id = { sessionId, terminalId };
   if (stays) {
-    await waitUntil(async () => /ready\n$/.test((await terminals.terminalOutput(id)).output));
+    await waitUntil(async () => (await terminals.terminalOutput(id)).output.endsWith('ready\n'));
     await terminals.killTerminal(id);
   }
   const exit = await terminals.waitForTerminalExit(id);
