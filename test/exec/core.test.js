@@ -11,6 +11,7 @@ const { blockUntil } = require('../conformance/harness');
 const { inHost } = require('../support/host');
 const { needsTools } = require('../support/needs');
 const { LINUX, WINDOWS, describeIf, testIf } = require('../support/platform');
+const { waitUntil } = require('../support/processes');
 const { exec, spawn } = require('./support');
 
 const node = (source, options) => exec(process.execPath, ['-e', source], options);
@@ -215,12 +216,17 @@ describe('waitFor({ url })', () => {
     const { job, port } = await serve(
       `(_, response) => response.writeHead(302, { location: 'http://localhost:${other.port}/' }).end()`,
     );
-    const wait = (url, timeoutMs = 1000) =>
-      job.waitFor({ url, status: (code) => code === 200 }, { timeoutMs });
+    const wait = (url) => job.waitFor({ url, status: (code) => code === 200 }, { timeoutMs: 1000 });
     await expect(wait(`http://127.0.0.1:${other.port}/?secret`)).rejects.toThrow(
       /\d\/ after 1000 ms. No member listens on port/,
     );
-    await expect(wait(`http://127.0.0.1:${port}/`, WINDOWS ? 8000 : 1000)).rejects.toThrow(/status 302/);
+    // On a crowded machine the time can be up before the first answer.
+    await waitUntil(() =>
+      wait(`http://127.0.0.1:${port}/`).then(
+        () => false,
+        ({ message }) => message.includes('status 302'),
+      ),
+    );
     await delay(50);
     other.close();
     expect(other.requests).toBe(0);
