@@ -35,7 +35,7 @@ export interface PosixAddon {
   /** Calls back from the event loop whenever there is something to receive. */
   watchLink(link: number, onReadable: () => void): void;
   /** Continues the keeper, in case it was stopped, and sends. False if some is still queued after `waitMs`. */
-  sendToKeeper(link: number, message: string | undefined, waitMs: number): boolean;
+  sendToKeeper(link: number, message: string | Buffer | undefined, waitMs: number): boolean;
   /** The messages that have arrived, after waiting up to `waitMs` for one. A last null is the socket's end. */
   receiveFromKeeper(link: number, waitMs: number): (string | null)[];
   referenceLink(link: number, referenced: boolean): void;
@@ -67,6 +67,10 @@ export interface PosixAddon {
   disownDescriptor(fd: number): void;
 
   resizePty(master: number, columns: number, rows: number): void;
+  /** Its size in pixels, which `resizePty` clears. */
+  setPtyPixels(master: number, width: number, height: number): void;
+  /** The slave's path. */
+  nameOfPty(master: number): string;
   /** The foreground process group; 0 or less if there is none. */
   foregroundOfPty(master: number): number;
   /** Has the kernel send INT, QUIT or TSTP to that group. */
@@ -103,6 +107,4 @@ export interface PosixAddon {
   processInfo(pid: number): ProcessInfo | undefined;
   /** Signals `pid` only if it is still the process that started at `startTime`. */
   signalProcess(pid: number, startTime: number, signal: number): boolean;
-  /** Must follow at once on closing a libuv process whose spawn was refused before the fork. */
-  mendRefusedProcess: () => void;
 }

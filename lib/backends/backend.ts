@@ -27,6 +27,10 @@ export interface Plan extends Readonly<Limits> {
   /** After the root's exit: how long busy background work may go on, and how long helpers may. */
   readonly lingerMs: number;
   readonly helperMs: number;
+  /** The program knows nothing of the job, and takes the owner of its ending for the root's parent. */
+  readonly standsIn?: boolean | undefined;
+  /** With `standsIn`: how long a tree that was signalled along with its host gets to finish by itself. */
+  readonly interruptMs?: number | undefined;
   readonly leftovers: Leftovers;
   readonly onHostExit: OnHostExit;
   /** As the user gave it. A backend gets the path of the job's own. */

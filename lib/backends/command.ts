@@ -50,8 +50,21 @@ export interface Command {
   readonly inheritsDescriptors: boolean;
   /** Without a keeper: the caller starts the root, and the job takes it over. Throws if it does not start. */
   readonly startRoot: (() => ChildProcess) | undefined;
+  /** Under a keeper: the caller starts it, with `stdio` and then `socket` as its descriptors, and reaps it. */
+  readonly startKeeper?: ((file: string, env: string[], socket: number) => StartedKeeper) | undefined;
+  /** Under a keeper: these take the place of the texts, with one character for each byte. */
+  readonly bytes?: Words | undefined;
   /** In a Job Object: the host's ends of the pipes are to be descriptors, and not streams. */
   readonly barePipes: boolean;
+}
+
+export type Words = Pick<Command, 'file' | 'argv0' | 'args' | 'env'>;
+
+/** A keeper that is the runtime's child. `pid` is absent if it did not start. */
+export interface StartedKeeper {
+  readonly pid: number | undefined;
+  kill(signal: number): unknown;
+  setReferenced(referenced: boolean): void;
 }
 
 export function isPipe(entry: StdioEntry | undefined): boolean {

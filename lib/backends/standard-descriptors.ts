@@ -1,4 +1,4 @@
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, openSync } from '../node-internals/fs';
 
 /**
  * Opens the null device on each of 0, 1 and 2 that the host has closed, as Node does when it starts. A job's pipe or

@@ -22,12 +22,12 @@ export function encodeFields(fields: Fields): string {
 
 export function planFields(plan: Plan): Fields {
   const { timeoutMs, graceMs, confirmMs, lingerMs, helperMs, leftovers, onHostExit, stopOrder } = plan;
-  const { windowsStop, memoryBytes, processes, cpuMs, cgroup } = plan;
+  const { windowsStop, memoryBytes, processes, cpuMs, cgroup, standsIn, interruptMs } = plan;
   const stopSignal = numberOfSignal(plan.stopSignal);
   // prettier-ignore
   return {
     timeoutMs, graceMs, confirmMs, lingerMs, helperMs, leftovers, onHostExit, stopOrder, stopSignal, windowsStop,
-    memoryBytes, processes, cpuMs, cgroup,
+    memoryBytes, processes, cpuMs, cgroup, standsIn, interruptMs,
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Command, StdioEntry } from '../backends/command';
-import type { Descriptor, Request } from './node';
+import type { Descriptor, Request } from '../node-internals/child-process';
 
 const WINDOWS = process.platform === 'win32';
 

@@ -1,73 +1,68 @@
 import type { ChildProcess } from 'node:child_process';
-import { refuseAndClose } from './refused-process';
+import type { NodeChild, ProcessHandle, Request } from '../node-internals/child-process';
+import { withRealFs } from '../node-internals/fs';
+import { divertSpawn, type OwnProcess } from '../node-internals/own-process';
 import { isSystemError } from '../support/errors';
 import type { Run } from '../job/run';
 import { nextTurn } from '../support/timer';
+import { UNKNOWN_NODE, warnUncontained } from './intercept';
 import { noteJob } from './job-of';
-import type { LibuvProcess, NodeChild, ProcessHandle, Request } from './node';
 import { Root, statusOf } from './root';
-import { needsOwnGroup, startPrepared, startsByKeeper } from './start';
+import { isExempt } from './settings';
+import { planFor, standsAlone, startPrepared } from './start';
 
 const WINDOWS = process.platform === 'win32';
 const UV_ESRCH = WINDOWS ? -4040 : -3;
 
-/** Arranges that the `child.spawn(request)` which follows starts a job. */
-export function contain(child: NodeChild, request: Request): void {
-  const libuv = child._handle as LibuvProcess | null;
-  if (!libuv) return;
-  const detached = request.detached === true;
-  // Node reads this before it calls the handle.
-  if (!startsByKeeper(request) && needsOwnGroup()) request.detached = true;
-  libuv.spawn = (...parameters) => {
-    Reflect.deleteProperty(libuv, 'spawn');
-    const handle = (child._handle = new JobProcess(libuv, () => dispose(libuv, request, parameters)));
-    let run: Run;
-    try {
-      run = startPrepared(request, libuv, parameters);
-    } catch (error) {
-      // Node closes the pipes or makes streams of them, except in these cases.
-      if (!isSystemError(error) || error.code === 'EMFILE' || error.code === 'ENFILE') closePipes(request);
-      if (isSystemError(error)) return error.errno;
-      throw error;
-    }
-    handle.follow(run, child);
-    if (detached) outliveOnUnref(child, run);
-    run.present(child);
-    noteJob(child, run.job);
-    return 0;
-  };
+/** Arranges that the `child.spawn` which follows starts a job. `blocking`: it serves a synchronous call. */
+export function contain(child: NodeChild, blocking = false): void {
+  divertSpawn(
+    child,
+    (own) => startInPlaceOf(own, child, blocking),
+    () => warnUncontained(UNKNOWN_NODE),
+  );
+}
+
+function startInPlaceOf(own: OwnProcess, child: NodeChild, blocking: boolean): number {
+  const { request } = own;
+  const outlivesHost = blocking ? request.detached === true : standsAlone(request);
+  let run: Run;
+  const handle = new JobProcess(own.tellNode);
+  try {
+    if (isExempt(request)) return own.leaveToNode();
+    own.giveWayTo(handle);
+    run = startPrepared(own, planFor(outlivesHost));
+  } catch (error) {
+    own.passOver(request.stdio);
+    // Node closes the pipes or makes streams of them, except in these cases.
+    if (!isSystemError(error) || error.code === 'EMFILE' || error.code === 'ENFILE') closePipes(request);
+    if (isSystemError(error)) return error.errno;
+    throw error;
+  }
+  own.passOver();
+  handle.follow(run, child);
+  if (request.detached && !outlivesHost) outliveOnUnref(child, run);
+  withRealFs(() => run.present(child));
+  noteJob(child, run.job);
+  return 0;
 }
 
 function closePipes({ stdio }: Request): void {
   for (const entry of stdio) if (entry.type === 'pipe' || entry.type === 'overlapped') entry.handle?.close();
 }
 
-/**
- * Node frees a libuv process only if it was asked to spawn, and until then keeps the child, its listeners and its
- * output. So one that was passed over gets a request which libuv refuses before it forks.
- */
-function dispose(libuv: LibuvProcess, request: Request, parameters: unknown[]): void {
-  if (libuv.pid !== undefined || libuv.hasRef()) return libuv.close();
-  const refused = { file: '', stdio: [{ type: 'fd', fd: -1 }] };
-  const instead = new Map<unknown, unknown>([
-    [request, refused],
-    [request.file, refused.file],
-    [request.stdio, refused.stdio],
-  ]);
-  refuseAndClose(libuv, () => libuv.spawn(...parameters.map((each) => instead.get(each) ?? each)));
-}
-
 /** Stands below a `ChildProcess`, where libuv's process would. */
 class JobProcess implements ProcessHandle {
   pid: number | undefined;
   onexit: ProcessHandle['onexit'];
-  readonly close: () => void;
   #root: Root | undefined;
 
-  constructor(libuv: LibuvProcess, close: () => void) {
-    this.close = close;
-    this.onexit = libuv.onexit;
+  constructor(tellNode: ProcessHandle['onexit']) {
+    this.onexit = tellNode;
   }
+
+  /** The libuv process that this stands for closes by itself. */
+  close(): void {}
 
   follow(run: Run, child: ChildProcess): void {
     const root = (this.#root = new Root(run));

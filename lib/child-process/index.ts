@@ -3,9 +3,15 @@ import node = require('node:child_process');
 import { promisify } from 'node:util';
 import { interceptChildren, interceptSyncCalls } from './intercept';
 import { jobOf } from './job-of';
+import type { DropInOptions } from './settings';
 
 export type * from 'node:child_process';
-export { jobOf };
+export { jobOf, type DropInOptions };
+
+/** Changes how this thread's later children are held, with either entry. What is left out stays as it is. */
+export function configure(options: DropInOptions): void {
+  (require('./settings') as typeof import('./settings')).configure(options);
+}
 
 type Callable = (...parameters: never[]) => unknown;
 

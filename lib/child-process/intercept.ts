@@ -1,51 +1,56 @@
 // Node checks a call, makes its streams and emits its events. Only the step that would reach libuv is taken over,
-// so no function of `child_process` is replaced, and this file is all that is loaded until something is spawned.
-import { channel } from 'node:diagnostics_channel';
-import type { NodeChild, Request, SyncBinding, SyncRequest } from './node';
+// so no function of `child_process` is replaced, and this part is all that is loaded until something is spawned.
+import { withRealFs } from '../node-internals/fs';
+import { beforeEachSpawn, forEachAddon, inPlaceOfSyncSpawn } from '../node-internals/hooks';
 
 const UNCONTAINED = Symbol.for('spawn-in-job.uncontained');
-
-/** Node announces each new `ChildProcess` here, before it spawns. */
-const children = channel('child_process');
+const DIVERTED = Symbol.for('spawn-in-job.diverted');
 
 const IN_NODE = process.versions.bun === undefined && process.versions.deno === undefined;
 const ELSEWHERE = 'Bun and Deno start them by other means than Node. Use spawnInJob or execInJob';
+export const UNKNOWN_NODE = `child_process is not built as expected in Node ${process.version}`;
+
+/** The addons of node-pty and its forks, and the functions with which they start a process. */
+const PTY_ADDON = /(^|[\\/])(con)?pty([.-][^\\/]*)?\.node$|node-pty[^]*\.node$/;
+const PTY_STARTERS = ['fork', 'startProcess'];
 
 let loading = false;
-let warned = false;
+const warned = new Set<string>();
 
 /** Makes a job of each asynchronous child of this thread. Returns a function that ends that. */
 export function interceptChildren(): () => void {
   if (!IN_NODE) return giveUp(ELSEWHERE);
-  const subscriber = (message: unknown): void => claim((message as { process: NodeChild }).process);
-  children.subscribe(subscriber);
-  return () => children.unsubscribe(subscriber);
+  return beforeEachSpawn((child, request) => {
+    if (isOurs(request)) load(() => require('./contain') as typeof import('./contain'))?.contain(child);
+  });
 }
 
 /** The same for the synchronous functions. */
 export function interceptSyncCalls(): () => void {
   if (!IN_NODE) return giveUp(ELSEWHERE);
-  const binding = syncBinding();
-  if (!binding) return giveUp('those of spawnSync, execSync and execFileSync are out of reach here');
-  const { spawn } = binding;
-  binding.spawn = (request: SyncRequest) => {
-    const sync = isOurs(request) && load(() => require('./sync') as typeof import('./sync'));
-    return (sync && sync.runSync(request)) || spawn(request);
-  };
-  return () => (binding.spawn = spawn);
+  const end = inPlaceOfSyncSpawn((request) => {
+    return isOurs(request)
+      ? load(() => require('./sync') as typeof import('./sync'))?.runSync(request)
+      : undefined;
+  });
+  return end ?? giveUp('those of spawnSync, execSync and execFileSync are out of reach here');
 }
 
-function claim(child: NodeChild): void {
-  // Another subscriber, perhaps of another copy of the library, came first.
-  if (Object.hasOwn(child, 'spawn')) return;
-  const spawn = (request: Request): number => {
-    const { spawn: nodeSpawn } = Object.getPrototypeOf(child) as { spawn: (request: Request) => number };
-    if (isOurs(request)) {
-      load(() => require('./contain') as typeof import('./contain'))?.contain(child, request);
-    }
-    return nodeSpawn.call(child, request);
-  };
-  Object.defineProperty(child, 'spawn', { value: spawn, writable: true, configurable: true });
+/** The same for node-pty's terminals, for good. */
+export function interceptTerminals(): void {
+  if (!IN_NODE) return;
+  forEachAddon((file, exports) => {
+    const addon = Object(exports) as Record<string | symbol, unknown>;
+    const name = PTY_STARTERS.find((each) => typeof addon[each] === 'function');
+    if (name === undefined || !PTY_ADDON.test(file) || DIVERTED in addon) return;
+    const own = addon[name] as (...parameters: unknown[]) => unknown;
+    const start = (...parameters: unknown[]): unknown => {
+      const code = load(() => require('./node-pty') as typeof import('./node-pty'));
+      return code?.forkInJob(parameters) ?? Reflect.apply(own, addon, parameters);
+    };
+    if (Reflect.set(addon, name, start)) Reflect.defineProperty(addon, DIVERTED, { value: true });
+    else warnUncontained(`those of ${file} are out of reach`);
+  });
 }
 
 /** What Node would refuse is left to it. The addon must not be a way around the permission model. */
@@ -59,7 +64,7 @@ function load<Module>(module: () => Module): Module | undefined {
   if (loading) return undefined;
   loading = true;
   try {
-    return module();
+    return withRealFs(module);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     // A host that is out of descriptors starts nothing either way.
@@ -71,27 +76,15 @@ function load<Module>(module: () => Module): Module | undefined {
   }
 }
 
-function syncBinding(): SyncBinding | undefined {
-  // With --pending-deprecation the program would be blamed for this call.
-  const hushed = !process.noDeprecation && Reflect.set(process, 'noDeprecation', true);
-  try {
-    return (process as unknown as { binding(name: string): SyncBinding }).binding('spawn_sync');
-  } catch {
-    return undefined;
-  } finally {
-    if (hushed) delete process.noDeprecation;
-  }
-}
-
 function giveUp(because: string): () => void {
   warnUncontained(because);
   return () => {};
 }
 
-/** Children that are no jobs still run, so nothing else would tell. */
+/** Children that are no jobs still run, so nothing else would tell. Each cause is told once. */
 export function warnUncontained(because: string): void {
-  if (warned) return;
-  warned = true;
+  if (warned.has(because)) return;
+  warned.add(because);
   process.emitWarning(`spawn-in-job does not contain child processes: ${because}`, {
     code: 'SPAWN_IN_JOB_UNCONTAINED',
   });

@@ -1,27 +1,54 @@
 import type { ChildProcess } from 'node:child_process';
-import type { Command } from '../backends/command';
-import { requireAddon } from '../addon/load';
+import type { Command, StartedKeeper } from '../backends/command';
 import { RootChild } from '../facade/root-child';
 import { hasTerminal } from '../backends/terminal/controlling';
-import { isSystemError, systemError } from '../support/errors';
-import type { Capabilities, Mechanism } from '../support/facts';
+import { isSystemError, systemError, unlessThrown } from '../support/errors';
+import type { Capabilities } from '../support/facts';
 import { capabilities } from '../backends/select';
 import { isPipe } from '../backends/command';
 import type { Run } from '../job/run';
 import type { JobOptions } from '../job/types';
+import type { Descriptor, Request, StreamHandle } from '../node-internals/child-process';
+import { fstatSync, statSync, withRealFs } from '../node-internals/fs';
+import type { OwnProcess } from '../node-internals/own-process';
 import { merged } from '../support/read-options';
-import { toPlan } from '../job/options';
+import { toPlan, type JobPlan } from '../job/options';
 import { start as startJob } from '../job/start';
 import { toCommand } from './command';
-import type { LibuvProcess, Request, StreamHandle } from './node';
+import { graceMs } from './settings';
 
 const WINDOWS = process.platform === 'win32';
 const PLAN = toPlan(merged<JobOptions>({ leftovers: 'wait' }));
+const INTERRUPT_MS = 10_000;
+
+export function planFor(outlivesHost: boolean): JobPlan {
+  const given = graceMs();
+  return {
+    ...PLAN,
+    standsIn: true,
+    graceMs: given ?? PLAN.graceMs,
+    interruptMs: given ?? INTERRUPT_MS,
+    onHostExit: outlivesHost ? 'continue' : 'stop',
+  };
+}
+
+/** Whether the child is detached and shares nothing with the host that would end with it. */
+export function standsAlone({ detached, stdio }: Request): boolean {
+  return (
+    detached === true && stdio.every((entry) => entry.type === 'ignore' || unlessThrown(() => isFile(entry)))
+  );
+}
+
+function isFile(entry: Descriptor): boolean {
+  if (!('fd' in entry)) return false;
+  const stats = fstatSync(entry.fd);
+  return stats.isFile() || (stats.isCharacterDevice() && stats.rdev === statSync('/dev/null').rdev);
+}
 
 /** Undefined while the host is out of descriptors or processes, which the start then reports. */
 function offered(): Capabilities | undefined {
   try {
-    return capabilities();
+    return withRealFs(capabilities);
   } catch (error) {
     if (isSystemError(error)) return undefined;
     throw error;
@@ -35,54 +62,55 @@ export function startsByKeeper({ uid, gid }: Request): boolean {
 }
 
 /** Most mechanisms lose orphans in the host's group, so a root stays there only if it has a terminal to share. */
-export function needsOwnGroup(): boolean {
+function needsOwnGroup(): boolean {
   return !WINDOWS && offered()?.containsTerminalJobs === false && !hasTerminal();
 }
 
-/** `takePipe` gets the host's end of each pipe. */
-export function startByKeeper(request: Request, takePipe: (slot: number, fd: number) => void): Run {
-  const command = toCommand(request);
-  const terminal = command.terminal && !needsOwnGroup();
-  const run = start({ ...command, terminal });
-  const addon = requireAddon('a pipe');
-  for (const [slot, entry] of command.stdio.entries()) {
-    if (!isPipe(entry)) continue;
-    const end = run.launch.pipes?.[slot];
-    if (typeof end === 'number') takePipe(slot, end);
-    else if (run.failure?.code === 'EAGAIN') {
-      // Node makes streams of the pipes after this failure too, and they must be empty.
-      const [empty, other] = addon.openPair(false, 0);
-      addon.closeDescriptor(other);
-      takePipe(slot, empty);
-    }
-  }
+/** For a synchronous call. `takePipe` gets the host's end of each pipe. */
+export function startBlocking(request: Request, takePipe: (slot: number, fd: number) => void): Run {
+  const run = startJob(forKeeper(request), planFor(request.detached === true), () => {});
+  forEachPipe(run, takePipe);
   return started(run);
 }
 
-/** Starts what Node has prepared. `parameters` are those that Node has for `libuv.spawn`. */
-export function startPrepared(request: Request, libuv: LibuvProcess, parameters: unknown[]): Run {
-  const takePipe = (slot: number, fd: number): void => {
-    (request.stdio[slot] as { handle: StreamHandle }).handle.open(fd);
-  };
+/** Starts what Node has prepared. */
+export function startPrepared(own: OwnProcess, plan: JobPlan): Run {
+  const { request } = own;
   if (startsByKeeper(request)) {
-    return startByKeeper(request, (slot, fd) => {
-      requireAddon('a pipe').disownDescriptor(fd);
-      takePipe(slot, fd);
-    });
+    const command = forKeeper(request);
+    // libuv makes the pipes, so to the job they are descriptors like any other.
+    const stdio = command.stdio.map((entry, slot) => (isPipe(entry) ? slot : entry));
+    return started(start({ ...command, stdio, startKeeper: startKeeperBy.bind(undefined, own) }, plan));
   }
-  const command = toCommand(request);
+  const grouped = needsOwnGroup() ? { ...request, detached: true } : request;
+  const command = toCommand(grouped);
   if (fitsJobObject(request, command)) {
-    const run = start(command);
-    for (const [slot, end] of (run.launch.pipes ?? []).entries())
-      if (typeof end === 'number') takePipe(slot, end);
+    const run = start(command, plan);
+    forEachPipe(run, (slot, fd) => (request.stdio[slot] as { handle: StreamHandle }).handle.open(fd));
     // The pipes are untouched after a failure, so libuv can try, and give its own error.
     if (run.pid !== undefined) return run;
   }
-  const startRoot = (): ChildProcess => startByLibuv(command, libuv, parameters);
+  const startRoot = (): ChildProcess => startByLibuv(command, own, grouped);
   const stdio = ['ignore', 'ignore', 'ignore'] as const;
   // Named only to pass a keeper over: a fallback that is named gives no warning.
   const mechanism = !WINDOWS && offered()?.endsOnHostKill ? 'process-group' : undefined;
-  return started(start({ ...command, stdio, startRoot }, mechanism));
+  return started(start({ ...command, stdio, startRoot }, { ...plan, mechanism }));
+}
+
+function forKeeper(request: Request): Command {
+  const command = toCommand(request);
+  return { ...command, terminal: command.terminal && !needsOwnGroup() };
+}
+
+function forEachPipe(run: Run, take: (slot: number, fd: number) => void): void {
+  for (const [slot, end] of (run.launch.pipes ?? []).entries()) if (typeof end === 'number') take(slot, end);
+}
+
+function startKeeperBy(own: OwnProcess, file: string, envPairs: string[], socket: number): StartedKeeper {
+  const stdio: Descriptor[] = [...own.request.stdio, { type: 'fd', fd: socket }];
+  const errno = own.spawn({ file, args: ['job-keeper'], envPairs, stdio });
+  if (errno !== 0) throw systemError(errno, 'spawn');
+  return own;
 }
 
 /**
@@ -97,9 +125,9 @@ function fitsJobObject({ stdio, detached }: Request, command: Command): boolean 
   return /\.(com|exe)$/i.test(findProgram(command) ?? '');
 }
 
-function start(command: Command, mechanism?: Mechanism): Run {
+export function start(command: Command, plan: JobPlan): Run {
   // The pipes are Node's, so nothing is waited for on their account.
-  return startJob(command, { ...PLAN, mechanism }, (run) => run.outputClosed());
+  return startJob(command, plan, (run) => run.outputClosed());
 }
 
 /** Node needs the cause of a failed start at once. */
@@ -109,15 +137,15 @@ function started(run: Run): Run {
 }
 
 /** The job gets a child of its own, so that what it does to that never shows on the program's. */
-function startByLibuv(command: Command, libuv: LibuvProcess, parameters: unknown[]): ChildProcess {
+function startByLibuv(command: Command, own: OwnProcess, request: Request): ChildProcess {
   const root = new RootChild(command, []);
-  libuv.onexit = (code, signal) =>
-    root.exited({ exitCode: signal ? null : code, signalCode: signal || null });
-  const errno = libuv.spawn(...parameters);
-  if (libuv.pid === undefined) throw systemError(errno, 'spawn');
-  root.started(libuv.pid, {
-    signalRoot: (signal) => libuv.kill(signal) === 0,
-    setReferenced: (referenced) => libuv[referenced ? 'ref' : 'unref'](),
+  const errno = own.spawn(request, (code, signal) =>
+    root.exited({ exitCode: signal ? null : code, signalCode: signal || null }),
+  );
+  if (own.pid === undefined) throw systemError(errno, 'spawn');
+  root.started(own.pid, {
+    signalRoot: (signal) => own.kill(signal),
+    setReferenced: (referenced) => own.setReferenced(referenced),
   });
   return root.asChildProcess();
 }

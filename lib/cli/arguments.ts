@@ -1,4 +1,5 @@
 import { parseArgs } from 'node:util';
+import { duration } from '../support/duration';
 import { codedError, invalid } from '../support/errors';
 import { MECHANISMS, WINDOWS_STOPS } from '../support/facts';
 import type { JobOptions } from '../job/types';
@@ -7,6 +8,7 @@ import { toLimits } from './limits';
 
 export const HELP = `Usage: spawn-in-job [options] [--] command [args...]
        spawn-in-job doctor [--full]
+       spawn-in-job embed [--target linux-x64,...]
 
 Runs a command so that nothing it starts outlives it.
 
@@ -92,10 +94,6 @@ const OPTIONS = {
   version: { type: 'boolean', short: 'v' },
 } as const;
 
-const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const AMOUNT = String.raw`(\d+(?:\.\d+)?|\.\d+)`;
-const PART = `${AMOUNT}(ms|s|m|h|d)`;
-
 /** Throws an error that names what is wrong. */
 export function parseArguments(words: string[]): Arguments {
   // Our options end where the command begins; whatever follows is its own.
@@ -141,24 +139,10 @@ export function parseArguments(words: string[]): Arguments {
     windowsStop: process.platform === 'win32' ? windowsStop : undefined,
     lingerMs: linger === undefined ? undefined : duration('--linger', linger),
     leftovers: oneOf('--leftovers', leftovers, ['stop', 'kill', 'wait', 'release']),
-    limits: toLimits(values, duration),
+    limits: toLimits(values),
     cgroup: values['cgroup-in'] ?? values.cgroup,
     mechanism: mechanism === undefined ? undefined : oneOf('--mechanism', mechanism, MECHANISMS),
     shell,
   };
   return { action: 'run', command, args, options, report, quiet, failOnLeak, nohup, pty };
-}
-
-function duration(flag: string, given: string): number {
-  const text = given.trim().toLowerCase();
-  const parts = new RegExp(`^${AMOUNT}$`).test(text) ? `${text}s` : text;
-  if (new RegExp(`^(?:${PART})+$`).test(parts)) {
-    let total = 0;
-    for (const [, amount, unit] of parts.matchAll(new RegExp(PART, 'g'))) {
-      total += Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
-    }
-    // Rounded down, a tiny timeout would become none at all.
-    if (total <= Number.MAX_SAFE_INTEGER) return total > 0 ? Math.max(1, Math.round(total)) : 0;
-  }
-  throw invalid(flag, 'a duration such as 500ms, 30s or 1h30m', given);
 }

@@ -1,5 +1,6 @@
 // Node marks what it inherits as close-on-exec, like all that it opens, so the two must be told apart by their kind.
-import { constants, fstatSync, lstatSync, readdirSync, type Stats } from 'node:fs';
+import type { Stats } from 'node:fs';
+import { constants, fstatSync, lstatSync, readdirSync } from '../node-internals/fs';
 import { unlessThrown } from '../support/errors';
 
 const LINUX = process.platform === 'linux';

@@ -1,13 +1,11 @@
+import { duration } from '../support/duration';
 import { invalid } from '../support/errors';
 import type { Limits } from '../support/facts';
 
 const SIZE = /^(\d+(?:\.\d+)?|\.\d+) ?(?:([kmgt])(?:i?b)?|b)?$/;
 
-/** The flags that are limits. `duration` reads a time as the other flags do. */
-export function toLimits(
-  flags: Partial<Record<'max-memory' | 'max-processes' | 'max-cpu', string>>,
-  duration: (flag: string, given: string) => number,
-): Limits {
+/** The flags that are limits. */
+export function toLimits(flags: Partial<Record<'max-memory' | 'max-processes' | 'max-cpu', string>>): Limits {
   const { 'max-memory': memory, 'max-processes': processes, 'max-cpu': cpu } = flags;
   const cpuMs = cpu === undefined ? undefined : duration('--max-cpu', cpu);
   if (cpuMs === 0) throw invalid('--max-cpu', 'a duration above 0', cpu);

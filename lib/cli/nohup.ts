@@ -1,5 +1,5 @@
 // `nohup` works by ignoring HUP, and Node undoes that before any of our code runs. What is left are its traces.
-import { fstatSync, lstatSync, readFileSync, statSync } from 'node:fs';
+import { fstatSync, lstatSync, readFileSync, statSync } from '../node-internals/fs';
 import { basename } from 'node:path';
 import { unlessThrown } from '../support/errors';
 

@@ -1,12 +1,15 @@
-import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, writeFileSync } from '../node-internals/fs';
+import type { Command } from '../backends/command';
 import { fillStandardDescriptors } from '../backends/standard-descriptors';
 import { hasTerminal } from '../backends/terminal/controlling';
 import { codedError, errorMessage } from '../support/errors';
 import { toCommand, toPlan } from '../job/options';
 import { start } from '../job/start';
 import type { JobOptions, JobReport } from '../job/types';
+import { ownChannel } from '../node-internals/channel';
 import { merged } from '../support/read-options';
 import type { RunArguments } from './arguments';
+import { asGiven } from './bytes';
 import { inheritedStdio } from './descriptors';
 import { isUnderNohup } from './nohup';
 import { startWithSignals } from './signals';
@@ -32,11 +35,13 @@ export async function run(parsed: RunArguments): Promise<number> {
   });
   const started = startWithSignals(
     () =>
-      start(toCommand(command, args, all), toPlan(all), (job) =>
+      start(commandOf([command, ...args], all), toPlan(all), (job) =>
         relay ? job.present() : job.outputClosed(),
       ),
     { terminal, nohup },
   );
+  // The command has the channel now. This process must read nothing from it, and not hold it open.
+  if (ownChannel()) process.disconnect();
   const report = await (relay ? relay.relay(started, { nohup }) : started.ended);
 
   tell(parsed, report);
@@ -45,6 +50,19 @@ export async function run(parsed: RunArguments): Promise<number> {
   if (finished || (hadTerminal && !hasTerminal())) leaveTerminalAlone();
   const status = exitAs(report);
   return status === 0 && parsed.failOnLeak && leaksOf(report).length > 0 ? EXIT.leaked : status;
+}
+
+/** With what Node has taken from this process: the variables of its IPC channel, and bytes that are not UTF-8. */
+function commandOf(words: string[], options: JobOptions): Command {
+  const channel = ownChannel();
+  const named = channel && {
+    NODE_CHANNEL_FD: `${channel.fd}`,
+    NODE_CHANNEL_SERIALIZATION_MODE: channel.serialization,
+  };
+  const build = ([file = '', ...args]: string[], env: NodeJS.ProcessEnv): Command =>
+    toCommand(file, args, merged(options, { env: named ? { ...env, ...named } : env }));
+  const given = asGiven(words);
+  return { ...build(words, process.env), bytes: given && build(given.words, given.env) };
 }
 
 /** On exit Node resets the modes of its stdio, which undoes `stty`, and it aborts if the terminal is gone. */

@@ -1,4 +1,4 @@
-import { writeSync } from 'node:fs';
+import { writeSync } from '../node-internals/fs';
 import { escapeControl } from '../output/escapes';
 
 /** One line on stderr. `process.stderr` is left untouched: it would make a pipe non-blocking for the command too. */

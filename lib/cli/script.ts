@@ -1,5 +1,5 @@
 // The system says "not found" of a script that is there, when it is the interpreter that it cannot find.
-import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readSync, statSync } from '../node-internals/fs';
 import { delimiter, join } from 'node:path';
 
 /** More of a first line than any system reads. */

@@ -1,6 +1,8 @@
 import { constants } from 'node:os';
 import { hasTerminal, leadsSession } from '../backends/terminal/controlling';
 import type { Run } from '../job/run';
+import { optionalAddon } from '../addon/load';
+import { now } from '../support/timer';
 
 const WINDOWS = process.platform === 'win32';
 const INTERRUPTS = ['SIGINT', WINDOWS ? 'SIGBREAK' : 'SIGQUIT'] as const;
@@ -33,6 +35,7 @@ export function startWithSignals(start: () => Run, { terminal, nohup }: SignalSe
   let stops = 0;
   let hungUp = false;
   let lateInterrupts = 0;
+  let signalledAt: number | undefined;
 
   function onStop(): void {
     void (++stops === 1 ? job.terminate() : job.kill());
@@ -42,8 +45,8 @@ export function startWithSignals(start: () => Run, { terminal, nohup }: SignalSe
   function onInterrupt(signal: NodeJS.Signals): void {
     // A terminal has sent it to the whole foreground group, and a second one would read as a second Ctrl-C.
     if (!terminal) job.signal(signal);
-    if (run.exit && ++lateInterrupts > 1) void job.kill();
-    else stopAfterRoot();
+    if (!run.exit || signalledAt === undefined) stopAfterRoot();
+    else void (++lateInterrupts === 1 ? job.terminate() : job.kill());
   }
 
   /** One closing can bring two HUPs, the shell's and the kernel's, so these do not count towards a kill. */
@@ -72,8 +75,23 @@ export function startWithSignals(start: () => Run, { terminal, nohup }: SignalSe
     job.signal('SIGCONT');
   }
 
+  /** The others have had the signal too, and get the grace to act on it before they are sent another. */
   function stopAfterRoot(): void {
-    void job.exited.then(() => job.terminate());
+    const { leftovers, graceMs } = run.plan;
+    const waits = leftovers === 'stop' || leftovers === 'wait';
+    if (waits) run.order({ type: 'amend', leftovers: 'wait' });
+    const since = (signalledAt = now());
+    void job.exited.then(() => {
+      if (since !== signalledAt) return;
+      const timeoutMs = waits && anyWasSignalled() ? Math.max(0, since + graceMs - now()) : 0;
+      void run.endBy({ type: 'stop-later', timeoutMs });
+    });
+  }
+
+  /** A terminal signals its foreground group alone. */
+  function anyWasSignalled(): boolean {
+    const addon = terminal && !WINDOWS ? optionalAddon() : undefined;
+    return !addon || job.members().some(({ pid }) => addon.processInfo(pid)?.pgid === addon.getpgrp());
   }
 
   // Listening comes first, so that no signal ends this process once there is a job to report on.

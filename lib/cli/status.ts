@@ -1,5 +1,5 @@
-import { constants } from 'node:os';
 import { endBySignal } from '../support/host-cleanup';
+import { numberOfExitSignal } from '../support/validate';
 import type { JobReport } from '../job/types';
 
 /** The statuses of `timeout(1)` and the shells, and two of our own below them. */
@@ -26,9 +26,7 @@ export function exitAs({ reason, exitCode, signalCode, error }: JobReport): numb
     return error?.code === 'ENOENT' ? EXIT.notFound : EXIT.cannotRun;
   }
   if (signalCode === null) return exitCode ?? EXIT.ownError;
-  // A signal that Node has no name for is reported by its number, as in SIG34.
-  if (!RAISED_AGAIN.has(signalCode))
-    return 128 + (constants.signals[signalCode] ?? Number(signalCode.slice(3)));
+  if (!RAISED_AGAIN.has(signalCode)) return 128 + numberOfExitSignal(signalCode);
   process.removeAllListeners(signalCode);
   return endBySignal(signalCode);
 }

@@ -4,6 +4,7 @@ import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { PIPE_CAPACITY, PIPE_CLOSE_MS, type DrainOptions } from '../backends/pipes';
+import { hasEnded } from '../node-internals/streams';
 import { isLent } from '../node-internals/lent-streams';
 import { observe } from '../support/observe';
 import { Timer, nextTick, settlesWithin, turn } from '../support/timer';
@@ -109,8 +110,7 @@ class Intake {
     this.#keepOpen = keepOpen;
     this.#push = pipe.push.bind(pipe);
     this.over = new Promise((resolve) => (this.#resolveOver = resolve));
-    // `readableEnded` tells only once the reader has caught up.
-    if ((pipe as { _readableState?: { ended: boolean } })._readableState?.ended) {
+    if (hasEnded(pipe)) {
       this.#conclude('closed');
       return;
     }

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { bufferedIn, hasEnded } from '../node-internals/streams';
 import { isLent } from '../node-internals/lent-streams';
 import { Output, RECENT_BYTES } from '../output/output';
 import { observe } from '../support/observe';
@@ -29,12 +30,9 @@ export class Tap extends Output {
   constructor(stream: Readable, encoding: BufferEncoding) {
     super(encoding);
     this.#stream = stream;
-    const state = stream as { readableBuffer?: Iterable<Chunk | null>; _readableState?: { ended: boolean } };
-    // `readableEnded` tells only once a reader has caught up.
-    this.ended = stream.destroyed || state._readableState?.ended === true;
+    this.ended = stream.destroyed || hasEnded(stream);
     if (stream.readableLength > 0) {
-      for (const chunk of state.readableBuffer ?? [])
-        if (chunk) this.see(toBuffer(chunk, stream.readableEncoding));
+      for (const chunk of bufferedIn(stream)) if (chunk) this.see(toBuffer(chunk, stream.readableEncoding));
     }
 
     const push = stream.push.bind(stream);

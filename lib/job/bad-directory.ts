@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { statSync } from '../node-internals/fs';
 import { errorCode } from '../support/errors';
 
 /** The OS gives a bad working directory the same codes as a bad command. */

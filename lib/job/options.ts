@@ -82,6 +82,8 @@ export function toPlan(options: JobOptions & { detached?: unknown }): JobPlan {
     confirmMs: milliseconds('confirmMs', options.confirmMs ?? 2000),
     lingerMs: milliseconds('lingerMs', options.lingerMs ?? 1000),
     helperMs: options.lingerMs ?? HELPER_MS,
+    standsIn: undefined,
+    interruptMs: undefined,
     leftovers: oneOf('leftovers', options.leftovers ?? 'stop', LEFTOVERS),
     onHostExit: oneOf('onHostExit', options.onHostExit ?? 'stop', ['stop', 'kill', 'continue']),
     signal: options.signal === undefined ? undefined : abortSignal('signal', options.signal),
@@ -124,6 +126,8 @@ export function toCommand(command: string, args: readonly string[], options: Job
     session: false,
     inheritsDescriptors: false,
     startRoot: undefined,
+    startKeeper: undefined,
+    bytes: undefined,
     barePipes: false,
   };
   return withPty(piped, options);
@@ -195,10 +199,10 @@ function toStdioEntry(entry: unknown, fd: number): StdioEntry {
   if (entry === 'inherit') return fd;
   if (entry === 'pipe' || entry === 'overlapped' || entry === 'ignore' || entry === 'ipc') return entry;
   if (typeof entry === 'number') return entry < 0 ? 'pipe' : integer(`stdio[${fd}]`, entry, 0);
-  const open = entry as { fd?: unknown; _handle?: unknown };
+  const open = entry as { fd?: unknown };
   if (typeof open.fd === 'number' && open.fd >= 0) return open.fd;
-  const { Stream } = require('node:stream') as typeof import('node:stream');
-  if (entry instanceof Stream && open._handle) return entry;
+  const streams = require('../node-internals/streams') as typeof import('../node-internals/streams');
+  if (streams.isOpenStream(entry)) return entry;
   const forms = "'pipe', 'ignore', 'inherit', 'ipc', a descriptor, or a stream that is open on one";
   throw invalid(`stdio[${fd}]`, forms, entry);
 }

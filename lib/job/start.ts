@@ -2,6 +2,7 @@ import type { Backend, Launch, Notify } from '../backends/backend';
 import { spawnError, type Command } from '../backends/command';
 import { firstBackend, selectBackend, usualMechanism } from '../backends/select';
 import { fillStandardDescriptors } from '../backends/standard-descriptors';
+import { withRealFs } from '../node-internals/fs';
 import { abortError, isSystemError } from '../support/errors';
 import { merged } from '../support/read-options';
 import { channels } from './diagnostics';
@@ -27,6 +28,14 @@ export function startWithChild(command: Command, plan: JobPlan): Run {
  * the pipes, before anybody else can hear of the job.
  */
 export function start(command: Command, plan: JobPlan, connect: (run: Run) => void): Run {
+  const run = withRealFs(() => launchRun(command, plan));
+  connect(run);
+  if (plan.signal && run.launch.tree && !run.failure) run.follow(plan.signal);
+  if (channels.spawn.hasSubscribers && run.pid !== undefined) channels.spawn.publish({ job: run.job });
+  return run;
+}
+
+function launchRun(command: Command, plan: JobPlan): Run {
   fillStandardDescriptors();
   let mechanism = plan.mechanism ?? usualMechanism();
   const launchOn = (backend: Backend, notify: Notify): Launch => {
@@ -34,7 +43,7 @@ export function start(command: Command, plan: JobPlan, connect: (run: Run) => vo
     // Without a prototype, where a program may have put one of its optional names.
     return merged(launch(backend, command, plan, notify));
   };
-  const run = new Run(command, plan, (notify) => {
+  return new Run(command, plan, (notify) => {
     try {
       const first = plan.mechanism === undefined && !isLimited(plan) && firstBackend();
       let launched = first && launchOn(first, notify);
@@ -46,10 +55,6 @@ export function start(command: Command, plan: JobPlan, connect: (run: Run) => vo
       return [mechanism, merged({ error: spawnError(command, cause.errno) })];
     }
   });
-  connect(run);
-  if (plan.signal && run.launch.tree && !run.failure) run.follow(plan.signal);
-  if (channels.spawn.hasSubscribers && run.pid !== undefined) channels.spawn.publish({ job: run.job });
-  return run;
 }
 
 function launch(backend: Backend, command: Command, plan: JobPlan, notify: Notify): Launch {

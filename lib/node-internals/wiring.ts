@@ -2,6 +2,7 @@
 // spawn forks the host, at a cost that grows with the host's memory. So Node is given a spawn with no process under it.
 import { ChildProcess, type SerializationType } from 'node:child_process';
 import { EventEmitter } from 'node:events';
+import { readRequest, type Descriptor, type StreamHandle } from './child-process';
 
 /** What is used of the addon. */
 interface Sockets {
@@ -10,16 +11,18 @@ interface Sockets {
   disownDescriptor(fd: number): void;
 }
 
-/** One descriptor, as Node hands it to libuv. */
-interface Slot {
-  fd?: number;
-  ipc?: boolean;
-  handle?: { fd: number; open(fd: number): number; close(): void };
+interface Internals {
+  _handle: { spawn(...parameters: unknown[]): number };
+  spawn(request: object): void;
 }
 
-interface Internals {
-  _handle: { spawn(): number };
-  spawn(request: object): void;
+function isChannel(slot: Descriptor): slot is Descriptor & { handle: StreamHandle } {
+  return 'ipc' in slot && slot.ipc === true;
+}
+
+function descriptorOf(slot: Descriptor): number {
+  if ('fd' in slot) return slot.fd;
+  return ('handle' in slot ? slot.handle?.fd : undefined) ?? -1;
 }
 
 /**
@@ -34,17 +37,24 @@ export function wireWithoutFork(
 ): ChildProcess | undefined {
   // Not the constructor: Node frees the handle that it makes, and all that this refers to, only after a real process.
   const child = Reflect.construct(EventEmitter, [], ChildProcess) as ChildProcess & Internals;
-  // Node replaces `stdio` by its slots before it calls the handle.
-  const request = { file: 'job-keeper', stdio: [...stdio], serialization };
+  const request = {
+    file: 'job-keeper',
+    args: ['job-keeper'],
+    envPairs: [],
+    stdio: [...stdio],
+    serialization,
+  };
   let reached = false;
-  const spawn = (): number => {
+  const spawn = (...parameters: unknown[]): number => {
+    // Not from `request`: a wrapper of `ChildProcess.prototype.spawn` may have given Node a copy.
+    const slots = readRequest(parameters)?.stdio;
+    if (!slots) throw new Error('The request has an unknown form');
     reached = true;
-    const slots = request.stdio as Slot[];
-    const channel = slots.find((slot) => slot.ipc)?.handle;
+    const channel = slots.find(isChannel)?.handle;
     let [ours, theirs] = [-1, -1];
     try {
       if (channel) [ours, theirs] = addon.openPair(false, 0);
-      start(Int32Array.from(slots, (slot) => (slot.ipc ? theirs : (slot.fd ?? slot.handle?.fd ?? -1))));
+      start(Int32Array.from(slots, (slot) => (isChannel(slot) ? theirs : descriptorOf(slot))));
     } catch (error) {
       addon.closeDescriptor(ours);
       channel?.close();

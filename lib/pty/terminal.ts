@@ -1,14 +1,17 @@
 import { EventEmitter } from 'node:events';
-import { constants } from 'node:os';
+import { PassThrough } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
+import { requireAddon } from '../addon/load';
 import { AFTER_RELEASE } from '../backends/pipes';
 import { drainPipes } from '../facade/drain';
 import type { PtyStream } from '../facade/pty/stream';
 import type { Run } from '../job/run';
 import type { Job } from '../job/types';
+import { hasEnded } from '../node-internals/streams';
 import { escapeLine } from '../output/escapes';
 import { nextTick } from '../support/timer';
-import { signalName } from '../support/validate';
-import { wholeCells } from './options';
+import { integer, numberOfExitSignal, signalName } from '../support/validate';
+import { toEncoding, wholeCells } from './options';
 import type { IDisposable, IPty } from './types';
 
 const WINDOWS = process.platform === 'win32';
@@ -24,14 +27,19 @@ export interface Settings {
   readonly flowControlResume: string;
 }
 
-/** Older programs for node-pty still listen for `'data'` and `'exit'`, and call `destroy`. */
+/** Programs for node-pty also use what its types leave out: the events, `destroy`, and the members of a stream. */
 export class Terminal extends EventEmitter implements IPty {
   readonly job: Job;
   readonly pid: number;
+  /** The master, or -1. It is this object's to read and to close. */
+  readonly fd: number;
+  readonly ptsName: string | undefined;
   handleFlowControl: boolean;
   readonly #pty: PtyStream;
   readonly #run: Run;
   readonly #settings: Settings;
+  #decoder: StringDecoder | undefined;
+  #encoding: BufferEncoding | undefined;
   #exited = false;
 
   constructor(run: Run, settings: Settings) {
@@ -43,11 +51,14 @@ export class Terminal extends EventEmitter implements IPty {
     // `process.kill` refuses NaN. It would take 0 or -1 to mean many processes.
     this.pid = job.pid ?? NaN;
     this.handleFlowControl = settings.handleFlowControl;
+    const ends = run.launch.pty;
+    this.fd = ends && 'master' in ends ? ends.master : -1;
+    this.ptsName = this.fd < 0 ? undefined : requireAddon('pty').nameOfPty(this.fd);
     this.#pty = pty;
     this.#settings = settings;
     this.setMaxListeners(0);
-    if (settings.encoding) pty.setEncoding(settings.encoding);
-    pty.on('data', (data) => this.#exited || this.emit('data', data));
+    this.setEncoding(settings.encoding ?? null);
+    pty.on('data', (bytes: Buffer) => this.#exited || this.#show(bytes));
     void this.#conclude();
   }
 
@@ -79,8 +90,41 @@ export class Terminal extends EventEmitter implements IPty {
     if (this.#pty.writable) this.#pty.write(typeof data === 'string' ? data : Buffer.from(data), encoding);
   }
 
-  resize(columns: number, rows: number): void {
+  /** Writes `data`, and then types end-of-file. */
+  end(data?: string | Buffer): void {
+    if (data !== undefined) this.write(data);
+    this.#pty.end();
+  }
+
+  setEncoding(encoding: string | null): void {
+    const name = toEncoding(encoding);
+    if (name === this.#encoding) return;
+    this.#encoding = name;
+    this.#decoder = name && new StringDecoder(name);
+  }
+
+  /** Not the pty's own, which ends only with the last of the background work. */
+  pipe<Destination extends NodeJS.WritableStream>(
+    destination: Destination,
+    options?: { end?: boolean },
+  ): Destination {
+    const output = new PassThrough({ encoding: this.#encoding });
+    const pass = (data: string | Buffer): unknown =>
+      output.write(data, this.#encoding ?? 'utf8') || this.pause();
+    output.on('drain', () => this.resume());
+    destination.on('unpipe', (source) => source === output && this.off('data', pass).resume());
+    if (this.#exited) output.end();
+    else this.on('data', pass).once('end', () => output.end());
+    return output.pipe(destination, options);
+  }
+
+  resize(columns: number, rows: number, pixelSize?: { width: number; height: number }): void {
+    const pixels = (name: 'width' | 'height'): number =>
+      integer(name, wholeCells(pixelSize?.[name] ?? 0), 0, 65_535);
+    const [width, height] = [pixels('width'), pixels('height')];
     this.#pty.resize(wholeCells(columns), wholeCells(rows));
+    if (pixelSize && this.fd >= 0 && !this.#exited && !this.#pty.destroyed && !hasEnded(this.#pty))
+      requireAddon('pty').setPtyPixels(this.fd, width, height);
   }
 
   clear(): void {}
@@ -124,18 +168,21 @@ export class Terminal extends EventEmitter implements IPty {
     const { cleanup, reason, error, exitCode, signalCode } = await this.#run.answer();
     if (cleanup !== 'kept') await drainPipes(this.job.child, cleanup === 'released' ? AFTER_RELEASE : {});
     this.#exited = true;
-    // A signal that Node has no name for is reported by its number, as in SIG34.
-    const signal = signalCode ? (constants.signals[signalCode] ?? Number(signalCode.slice(3))) : 0;
+    const signal = signalCode ? numberOfExitSignal(signalCode) : 0;
     // Outside the promise, so that what a listener throws is an uncaught exception, as from any event.
     nextTick(() => {
-      if (reason === 'spawn-error') this.#show(`${escapeLine(error?.message ?? '')}\r\n`);
+      if (reason === 'spawn-error') this.#show(Buffer.from(`${escapeLine(error?.message ?? '')}\r\n`));
+      const rest = this.#decoder?.end();
+      if (rest) this.emit('data', rest);
+      this.emit('end');
+      this.emit('close');
       if (WINDOWS) this.emit('exit', exitCode ?? 1);
       else this.emit('exit', exitCode ?? (signal === 0 ? 1 : 0), signal);
     });
   }
 
-  #show(text: string): void {
-    const { encoding } = this.#settings;
-    this.emit('data', encoding ? Buffer.from(text).toString(encoding) : Buffer.from(text));
+  #show(bytes: Buffer): void {
+    const data = this.#decoder?.write(bytes) ?? bytes;
+    if (data.length > 0) this.emit('data', data);
   }
 }

@@ -52,7 +52,8 @@ export interface IPty {
   readonly onData: IEvent<string>;
   /** Comes once the root and its helpers have exited, after the last data. Background work is kept. */
   readonly onExit: IEvent<{ exitCode: number; signal?: number }>;
-  resize(columns: number, rows: number): void;
+  /** Windows ignores `pixelSize`. */
+  resize(columns: number, rows: number, pixelSize?: { width: number; height: number }): void;
   /** Does nothing: only node-pty's own copy of ConPTY has a buffer to clear. */
   clear(): void;
   write(data: string | Buffer): void;

@@ -69,3 +69,8 @@ export function numberOfSignal(name: NodeJS.Signals): number {
 function signals(): Record<NodeJS.Signals, number> {
   return (require('node:os') as typeof import('node:os')).constants.signals;
 }
+
+/** For the `signalCode` of an exit. A signal that Node has no name for is reported by its number, as in SIG34. */
+export function numberOfExitSignal(name: NodeJS.Signals): number {
+  return numberOfSignal(name) ?? Number(name.slice(3));
+}

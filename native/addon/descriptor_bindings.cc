@@ -3,8 +3,11 @@
 // unread.
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 
+#include <array>
 #include <cerrno>
+#include <cstdlib>
 #include <map>
 
 #include "../posix/os.h"
@@ -56,6 +59,20 @@ Result<std::vector<int>> openPty(Descriptors& all, int columns, int rows) {
   Pair ends;
   if (auto error = pty::open(ends, columns, rows)) return error;
   return all.take(std::move(ends));
+}
+
+Result<std::string> nameOfPty(int master) {
+  std::array<char, 128> name{};
+  if (ptsname_r(master, name.data(), name.size()) != 0) return OsError{"ptsname_r", errno};
+  return std::string(name.data());
+}
+
+OsError setPtyPixels(int master, int width, int height) {
+  winsize size{};
+  if (ioctl(master, TIOCGWINSZ, &size) != 0) return {"ioctl", errno};
+  size.ws_xpixel = static_cast<unsigned short>(width);
+  size.ws_ypixel = static_cast<unsigned short>(height);
+  return check(ioctl(master, TIOCSWINSZ, &size) == 0, "ioctl");
 }
 
 OsError watchDescriptor(Descriptors& all, int fd, Napi::Function onReady) {
@@ -127,6 +144,8 @@ void exportDescriptorBindings(Napi::Object exports) {
   exportFunction(exports, "doWithoutLibuv", Watch::doWithoutLibuv);
   exportFunction(exports, "openPair", openPair, all);
   exportFunction(exports, "openPty", openPty, all);
+  exportFunction(exports, "nameOfPty", nameOfPty);
+  exportFunction(exports, "setPtyPixels", setPtyPixels);
   exportFunction(exports, "watchDescriptor", watchDescriptor, all);
   exportFunction(exports, "setWatched", setWatched, all);
   exportFunction(exports, "referenceDescriptor", referenceDescriptor, all);

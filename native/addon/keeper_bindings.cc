@@ -74,7 +74,10 @@ OsError watchLink(State& state, Entry& entry, Napi::Function onReadable) {
   return entry.watch ? OsError() : OsError{"watch", ENOMEM};
 }
 
-bool sendToKeeper(Entry& entry, const std::string& message, int waitMs) {
+bool sendToKeeper(Entry& entry, Napi::Value given, int waitMs) {
+  const Bytes bytes = given.IsTypedArray() ? fromJs<Bytes>(given) : Bytes{};
+  const std::string message =
+      bytes.size > 0 ? std::string(bytes.data, bytes.size) : fromJs<std::string>(given);
   if (!message.empty()) entry.link->channel().queue(message);
   const bool sent = entry.link->flush(deadlineIn(waitMs));
   entry.link->resume();

@@ -94,18 +94,4 @@ ChildWatch::Owned ChildWatch::start(napi_env env, std::function<void()> onChange
   return watch;
 }
 
-void mendRefusedProcess(napi_env env) {
-  uv_handle_t* handle = loopOf(env)->closing_handles;
-  if (handle == nullptr || handle->type != UV_PROCESS) return;
-  // All of libuv 1.x has this layout, under different declarations.
-  struct Entry {
-    Entry* next;
-    Entry* previous;
-  };
-  static_assert(sizeof(Entry) == sizeof handle->handle_queue);
-  auto* entry = reinterpret_cast<Entry*>(&handle->handle_queue);
-  // Taking it out of a list of its own touches nothing else.
-  if (entry->next->previous != entry) *entry = {entry, entry};
-}
-
 }  // namespace job

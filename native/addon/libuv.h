@@ -22,8 +22,4 @@ struct ChildWatch {
   std::function<void()> onChange;
 };
 
-// For just after `uv_close` of a process that `uv_spawn` refused. libuv 1.52 has taken it out of the loop's
-// list of handles by then, and would do so again when the close ends, through neighbours that may be freed.
-void mendRefusedProcess(napi_env env);
-
 }  // namespace job

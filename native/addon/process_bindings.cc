@@ -1,4 +1,4 @@
-// The calls behind `spawn-in-job/native`, the fallback mechanism and the drop-in.
+// The calls behind `spawn-in-job/native` and the fallback mechanism.
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -6,7 +6,6 @@
 #include <csignal>
 
 #include "../posix/signalling.h"
-#include "libuv.h"
 #include "support.h"
 
 namespace job {
@@ -70,7 +69,6 @@ void exportProcessBindings(Napi::Object exports) {
   exportFunction(exports, "processInfo", visibleProcess);
   exportFunction(exports, "signalProcess", signalProcess);
   exportFunction(exports, "canAllocate", canAllocate);
-  exportFunction(exports, "mendRefusedProcess", [](Napi::Env env) { mendRefusedProcess(env); });
 }
 
 }  // namespace job

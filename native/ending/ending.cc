@@ -123,7 +123,7 @@ struct Turn : Step {
     if (state.rootExited) return;
     state.rootExited = true;
     if (!othersRemain && state.phase != Phase::kKilling) return enter(Phase::kEmptying, kEmptyingMs);
-    if (state.phase == Phase::kInterrupted) return stop(Reason::kTerminate, plan.graceMs);
+    if (state.phase == Phase::kInterrupted && !plan.standsIn) return stop(Reason::kTerminate, plan.graceMs);
     if (state.askRestAt != kNever) return askOrphans();
     // An ending that is under way keeps its course, and its grace.
     if (state.phase != Phase::kRunning) return;
@@ -136,7 +136,16 @@ struct Turn : Step {
     state.hostGone = true;
     // A grace that is running is kept, unless the host would have to stay for it.
     if (plan.onHostExit == OnHostExit::kKill && (isOpen() || plan.holdsHost)) return kill(Reason::kKill);
-    if (plan.onHostExit != OnHostExit::kStop || !isOpen()) return;
+    if (!isOpen()) return;
+    if (plan.onHostExit == OnHostExit::kContinue) {
+      // The owner leaves with the host, so that the root sees its parent change.
+      if (plan.standsIn && keepsLeftovers()) end(Effect::kRelease);
+      return;
+    }
+    if (interrupted && plan.standsIn && state.phase != Phase::kInterrupted) {
+      state.helping = false;
+      return enter(Phase::kInterrupted, plan.interruptMs);
+    }
     if (!interrupted || state.rootExited) return leave();
     if (state.phase == Phase::kRunning) enter(Phase::kInterrupted, plan.graceMs);
   }

@@ -37,6 +37,10 @@ struct Plan {
   // After the root's exit: how long busy background work may go on, and how long helpers may.
   Ms lingerMs = 0;
   Ms helperMs = 0;
+  // With `standsIn`: how long a tree that was signalled along with its host gets to finish by itself.
+  Ms interruptMs = 0;
+  // The program knows nothing of the job, and takes the owner for the root's parent.
+  bool standsIn = false;
   Leftovers leftovers = Leftovers::kStop;
   OnHostExit onHostExit = OnHostExit::kStop;
   StopOrder stopOrder = StopOrder::kAll;
@@ -130,7 +134,7 @@ struct Event {
   Ms timeoutMs = 0;
   // For kRootExit.
   bool othersRemain = false;
-  // For kHostGone: the terminal has signalled the root too.
+  // For kHostGone: the terminal or a supervisor has signalled the root too.
   bool interrupted = false;
   // For kLooked.
   Activity activity = Activity::kUnseen;

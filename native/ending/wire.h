@@ -31,6 +31,8 @@ inline void readPlan(Fields& fields, Plan& plan) {
   fields.readNumber<int64_t>("confirmMs", plan.confirmMs);
   fields.readNumber<int64_t>("lingerMs", plan.lingerMs);
   fields.readNumber<int64_t>("helperMs", plan.helperMs);
+  fields.readNumber<int64_t>("interruptMs", plan.interruptMs);
+  fields.readNumber("standsIn", plan.standsIn);
   fields.readChoice("leftovers", std::array{"stop", "kill", "wait", "release", "keep"}, plan.leftovers);
   fields.readChoice("onHostExit", std::array{"stop", "kill", "continue"}, plan.onHostExit);
   fields.readChoice("stopOrder", std::array{"all", "parents-first"}, plan.stopOrder);

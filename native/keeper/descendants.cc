@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "outliving.h"
 #include "tree.h"
 
 namespace job {
@@ -20,7 +21,7 @@ Descendants::Descendants(Nested nested, pid_t except) : nested_(nested), seen_{e
 
 void Descendants::add(const std::vector<pid_t>& pids) {
   for (const pid_t pid : pids) {
-    if (seen_.insert(pid).second) nodes_.push_back({pid});
+    if (seen_.insert(pid).second && !isSpared(pid)) nodes_.push_back({pid});
   }
 }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "outliving.h"
+
 namespace job {
 namespace {
 
@@ -33,7 +35,7 @@ Tree::News GroupTree::collect() {
     rootExited_ = true;
     // macOS hands on all that was given to `exit`.
     news.rootExit = exit.si_code == CLD_EXITED ? Exit{exit.si_status & 0xff, 0} : Exit{0, exit.si_status};
-    witness_.dismiss();
+    if (!sparesOutliving()) witness_.dismiss();
     lookingSince_ = now();
   }
   const bool forked = forks_.takeDue();
@@ -41,7 +43,10 @@ Tree::News GroupTree::collect() {
   if (rootExited_) {
     const auto members = snapshot();
     news.empty = members && !anyRuns(*members);
-    if (news.empty) waitpid(root_, nullptr, 0);
+    if (news.empty) {
+      waitpid(root_, nullptr, 0);
+      witness_.dismiss();
+    }
     lookLater();
   } else if (forked) {
     snapshot();
@@ -53,8 +58,10 @@ std::optional<GroupTree::Members> GroupTree::snapshot() {
   const std::clock_t began = std::clock();
   auto members = membership_.look();
   if (members) forks_.follow(*members, (std::clock() - began) * (kMicrosPerSecond / CLOCKS_PER_SEC));
-  const auto isWitness = [this](const ProcessInfo& member) { return member.pid == witness_.pid(); };
-  if (members) members->erase(std::remove_if(members->begin(), members->end(), isWitness), members->end());
+  const auto isOutsider = [this](const ProcessInfo& member) {
+    return member.pid == witness_.pid() || isSpared(member.pid);
+  };
+  if (members) members->erase(std::remove_if(members->begin(), members->end(), isOutsider), members->end());
   return members;
 }
 

@@ -7,7 +7,15 @@
 
 namespace job {
 
-Host::Host(Descriptor socket) : channel_(std::move(socket)) { fcntl(channel_.fd(), F_SETFD, FD_CLOEXEC); }
+Host::Host(Descriptor socket) : channel_(std::move(socket)), pid_(getppid()) {
+  fcntl(channel_.fd(), F_SETFD, FD_CLOEXEC);
+}
+
+void Host::signal(int number) const {
+  if (pid_ <= 0 || channel_.ended()) return;
+  const os::ProcessHandle handle(pid_);
+  if (getppid() == pid_) handle.signal(number);
+}
 
 void Host::tellMembers(std::string_view name, const std::vector<ProcessInfo>& members) {
   rusage reaped{};

@@ -15,6 +15,8 @@ class Host {
   explicit Host(Descriptor socket);
 
   Channel& channel() { return channel_; }
+  // Does nothing once the host has exited, when its pid can be another process's.
+  void signal(int number) const;
   void tell(const Message& message) { channel_.queue(message.text()); }
   // Tells the tree's usage and its running members.
   void tellMembers(std::string_view name, const std::vector<ProcessInfo>& members);
@@ -24,6 +26,7 @@ class Host {
 
  private:
   Channel channel_;
+  pid_t pid_;
 };
 
 }  // namespace job

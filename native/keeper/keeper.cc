@@ -3,7 +3,7 @@
 #include <cmath>
 #include <csignal>
 
-#include "signals.h"
+#include "outliving.h"
 
 namespace job {
 
@@ -13,6 +13,8 @@ using ending::Event;
 // Most trees are gone this soon after the host's order. Waking the host before that takes a processor from
 // them.
 constexpr int64_t kQuietMs = 2;
+// A supervisor that signals every descendant may reach the host first. nodemon runs a `kill` for each.
+constexpr int64_t kSupervisorMs = 250;
 
 Keeper::Keeper(Plan& plan, Host& host, Tree& tree, Witness& witness, PtyMaster& pty, const Cgroup& cgroup,
                Root root)
@@ -31,21 +33,40 @@ void Keeper::run() {
   // Orders, or the host's death, may have been read along with the plan.
   for (bool called = host_.channel().hasUnread();;) {
     // Signals before the socket: an outer job asks this keeper first and its host second.
-    if (takeEndingSignal(called)) feed({Event::Type::kStop});
+    for (const Caught& signal : takeSignals(called)) heed(signal);
     if (called) hostGone_ ? pty_.discard() : serveHost();
     // Exits before clocks: a keeper that ran late must not turn a timely exit into a timeout.
     collect();
+    if (concludeAt_ != kNever && (now() >= concludeAt_ || now() < signalledUntil_)) concludeHost();
     if (state_.phase == ending::Phase::kEnded) return;
     feed({Event::Type::kClock});
     killing_ ? tree_.kill() : ptyStop_.look();
     const bool quiet = now() < quietUntil_;
     if (!quiet) host_.flush();
-    const Instant due = std::min({atMs(ending::dueAt(state_)), tree_.nextLook(),
+    const Instant due = std::min({atMs(ending::dueAt(state_)), tree_.nextLook(), concludeAt_,
                                   killing_ ? kNever : ptyStop_.nextLook(), quiet ? quietUntil_ : kNever});
     const Channel& channel = host_.channel();
     called = hostGone_ ? sleepUntil(due, pty_.toDiscard(), false, tree_.newsDescriptor())
                        : sleepUntil(due, channel.fd(), !quiet && channel.hasUnsent(), tree_.newsDescriptor());
   }
+}
+
+void Keeper::heed(const Caught& signal) {
+  if (!plan_.ending.standsIn) {
+    if (signal.ends) feed({Event::Type::kStop});
+    return;
+  }
+  const auto isSender = [&signal](const ProcessInfo& member) { return member.pid == signal.sender; };
+  const auto members = signal.sender == root_.pid ? std::vector<ProcessInfo>{} : tree_.members();
+  // It was meant for the root's parent.
+  if (signal.sender == root_.pid || std::any_of(members.begin(), members.end(), isSender))
+    return host_.signal(signal.number);
+  if (!signal.ends) return;
+  const auto sender =
+      signal.sender > 0 && os::canSeeProcesses() ? os::readProcess(signal.sender) : std::nullopt;
+  if (sender && isKeeper(*sender)) return feed({Event::Type::kStop});
+  // Anybody else found this keeper by walking the host's descendants, and signals the members too.
+  signalledUntil_ = afterMs(static_cast<int64_t>(plan_.ending.interruptMs) + kSupervisorMs);
 }
 
 void Keeper::collect() {
@@ -102,9 +123,17 @@ void Keeper::serveHost() {
   while (const auto message = channel.next()) obey(Fields(*message));
   if (!channel.ended()) return;
   hostGone_ = true;
+  const bool continues = plan_.ending.onHostExit == ending::OnHostExit::kContinue;
+  if (!continues) witness_.restoreModes();
+  if (witness_.sawInterrupt()) signalledUntil_ = kNever;
+  if (!plan_.ending.standsIn || continues) return concludeHost();
+  concludeAt_ = afterMs(kSupervisorMs);
+}
+
+void Keeper::concludeHost() {
+  concludeAt_ = kNever;
   Event gone{Event::Type::kHostGone};
-  if (plan_.ending.onHostExit != ending::OnHostExit::kContinue) witness_.restoreModes();
-  gone.interrupted = witness_.sawInterrupt();
+  gone.interrupted = now() < signalledUntil_;
   feed(gone);
 }
 
@@ -124,6 +153,8 @@ void Keeper::obey(Fields order) {
   } else if (const auto event = ending::readOrder(order, plan_.ending)) {
     if (event->type == Event::Type::kStop || event->type == Event::Type::kKill)
       quietUntil_ = afterMs(kQuietMs);
+    if (!order.all("onHostExit").empty())
+      markOutliving(plan_.ending.onHostExit == ending::OnHostExit::kContinue, tree_.members());
     feed(*event);
   }
 }
@@ -167,6 +198,7 @@ void Keeper::perform(Effect effect) {
       return host_.tell(Message("give-up"));
     case Effect::kRelease:
       cgroup_.release();
+      witness_.dismiss();
       return tellCensus("released", tree_.members());
     case Effect::kFinish:
       tellCensus("gone", {});

@@ -8,6 +8,7 @@
 #include "plan.h"
 #include "pty_master.h"
 #include "pty_stop.h"
+#include "signals.h"
 #include "tree.h"
 #include "witness.h"
 
@@ -31,12 +32,14 @@ class Keeper {
 
  private:
   bool onPty() const { return plan_.ptyMaster >= 0; }
+  void heed(const Caught& signal);
   void collect();
   void heedKernel();
   void look();
   void tellBeginning(const char* how);
   void tellCensus(const char* name, const std::vector<ProcessInfo>& members);
   void serveHost();
+  void concludeHost();
   void obey(Fields order);
   void feed(const ending::Event& event);
   void perform(ending::Effect effect);
@@ -55,6 +58,10 @@ class Keeper {
   InTurn inTurn_;
   PtyStop ptyStop_;
   Instant quietUntil_ = 0;
+  // Until then, the end of the host is put down to a signal that every member got.
+  Instant signalledUntil_ = 0;
+  // When the ending is to hear that the host has gone.
+  Instant concludeAt_ = kNever;
   bool killing_ = false;
   bool hostGone_ = false;
 };

@@ -48,6 +48,7 @@ void execute(const char* path, const std::vector<const char*>& argv, const Plan&
 // Looks as `execvp` does. Returns the errno if nothing ran.
 int executeFirstFound(const Plan& plan, Prepared& prepared) {
   bool denied = false;
+  errno = ENOENT;
   for (const std::string& path : prepared.paths) {
     execute(path.c_str(), plan.argv, plan);
     if (errno == ENOEXEC) {

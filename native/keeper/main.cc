@@ -9,6 +9,7 @@
 #include "group_tree.h"
 #include "keeper.h"
 #include "launch.h"
+#include "outliving.h"
 #include "responsibility.h"
 #include "signals.h"
 #include "subreaper_tree.h"
@@ -18,7 +19,7 @@ namespace {
 
 constexpr int kMisused = 2;
 // Changes whenever a message does, so that a keeper from another release is refused.
-constexpr int kProtocolVersion = 3;
+constexpr int kProtocolVersion = 4;
 
 std::optional<std::string> firstMessage(Channel& channel) {
   for (;; channel.wait(POLLIN, kNever)) {
@@ -51,6 +52,8 @@ pid_t start(Plan& plan, Host& host, Witness& witness, Cgroup& cgroup) {
   if (plan.mechanism == Mechanism::kSubreaper && !os::setSubreaper(true)) return fail(errno);
   if (plan.mechanism == Mechanism::kResponsibility && !os::isResponsibleFor(getpid())) return fail(ENOTSUP);
   os::continueOnParentDeath();
+  if (plan.ending.standsIn) spareOutliving();
+  markOutliving(plan.ending.onHostExit == ending::OnHostExit::kContinue, {});
   if (plan.terminal) witness.start(host.channel().fd() + 1);
   // After the witness, which would otherwise share the cgroup's lock.
   if (*plan.cgroup != '\0') {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <climits>
 #include <cstring>
 
 namespace job {
@@ -39,8 +40,9 @@ std::vector<std::string> placesToLook(const Plan& plan) {
   std::vector<std::string> paths;
   for (size_t start = 0; start <= path.size();) {
     const size_t end = std::min(path.find(':', start), path.size());
-    // An empty entry is the working directory.
-    paths.push_back(std::string(path.substr(start, end - start)) + (end > start ? "/" : "") + plan.file);
+    // An empty entry is the working directory. `execvp` skips one that is too long to be a path.
+    if (end - start < PATH_MAX)
+      paths.push_back(std::string(path.substr(start, end - start)) + (end > start ? "/" : "") + plan.file);
     start = end + 1;
   }
   return paths;

@@ -2,19 +2,21 @@
 
 #include <sys/select.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
-#include <utility>
 
 namespace job {
 namespace {
 
 constexpr std::array kEnding{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+constexpr std::array kOthers{SIGABRT, SIGIO, SIGPROF, SIGTSTP, SIGURG, SIGVTALRM, SIGWINCH, SIGXCPU};
 
-volatile sig_atomic_t endingSignalCame = 0;
+// By signal: one more than its sender's pid, or 0 if it has not come.
+std::array<volatile sig_atomic_t, NSIG> senders{};
 
-void onSignal(int number) {
-  if (number != SIGCHLD) endingSignalCame = 1;
+void onSignal(int number, siginfo_t* info, void* /*context*/) {
+  senders[static_cast<size_t>(number)] = std::max(info->si_pid, 0) + 1;
 }
 
 // All but the caught ones stay blocked for good, so that only KILL and STOP can get in the keeper's way.
@@ -23,6 +25,7 @@ sigset_t maskWhileAsleep() {
   sigfillset(&mask);
   sigdelset(&mask, SIGCHLD);
   for (const int number : kEnding) sigdelset(&mask, number);
+  for (const int number : kOthers) sigdelset(&mask, number);
   return mask;
 }
 
@@ -42,9 +45,11 @@ void blockAllSignals() {
 
 void catchSignals() {
   struct sigaction action {};
-  action.sa_handler = onSignal;
+  action.sa_sigaction = onSignal;
+  action.sa_flags = SA_SIGINFO;
   sigaction(SIGCHLD, &action, nullptr);
   for (const int number : kEnding) sigaction(number, &action, nullptr);
+  for (const int number : kOthers) sigaction(number, &action, nullptr);
 }
 
 bool sleepUntil(Instant deadline, int fd, bool toWrite, int alarm) {
@@ -69,10 +74,18 @@ bool sleepUntil(Instant deadline, int fd, bool toWrite, int alarm) {
   return ready > 0 && fd >= 0 && (FD_ISSET(fd, &readable) || FD_ISSET(fd, &writable));
 }
 
-bool takeEndingSignal(bool evenIfPending) {
+std::vector<Caught> takeSignals(bool evenIfPending) {
   // `pselect` delivers no signal when a descriptor is ready.
   if (evenIfPending) takePendingSignals();
-  return std::exchange(endingSignalCame, 0) != 0;
+  std::vector<Caught> caught;
+  const auto take = [&caught](int number, bool ends) {
+    volatile sig_atomic_t& sender = senders[static_cast<size_t>(number)];
+    if (sender != 0) caught.push_back({number, sender - 1, ends});
+    sender = 0;
+  };
+  for (const int number : kEnding) take(number, true);
+  for (const int number : kOthers) take(number, false);
+  return caught;
 }
 
 }  // namespace job

@@ -2,10 +2,12 @@
 
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 
 #include "descendants.h"
+#include "outliving.h"
 
 namespace job {
 namespace {
@@ -33,7 +35,8 @@ Tree::News SubreaperTree::collect() {
     int status = 0;
     const pid_t pid = reapOne(status);
     if (pid <= 0) {
-      news.empty = pid < 0 && errno == ECHILD;
+      news.empty = pid < 0 ? errno == ECHILD : hasOnlyOutsiders();
+      if (news.empty) witness_.dismiss();
       return news;
     }
     if (WIFSTOPPED(status)) {
@@ -45,9 +48,17 @@ Tree::News SubreaperTree::collect() {
     if (pid == root_) {
       root_ = 0;
       news.rootExit = WIFSIGNALED(status) ? Exit{0, WTERMSIG(status)} : Exit{WEXITSTATUS(status), 0};
-      witness_.dismiss();
+      if (!sparesOutliving()) witness_.dismiss();
     }
   }
+}
+
+// A member's child is the keeper's before that member can be reaped, so this listing cannot miss both.
+bool SubreaperTree::hasOnlyOutsiders() const {
+  if (root_ != 0 || !sparesOutliving()) return false;
+  const std::vector<pid_t> children = Lineage().ownChildren();
+  const auto isOutsider = [this](pid_t child) { return child == witness_.pid() || isSpared(child); };
+  return !children.empty() && std::all_of(children.begin(), children.end(), isOutsider);
 }
 
 pid_t SubreaperTree::reapOne(int& status) {
@@ -55,7 +66,7 @@ pid_t SubreaperTree::reapOne(int& status) {
   siginfo_t exited{};
   if (waitid(P_ALL, 0, &exited, WEXITED | WNOHANG | WNOWAIT | os::kWaitAll) != 0) return -1;
   if (exited.si_pid == 0) return 0;
-  if (dying_.count(exited.si_pid) == 0) killGroupOf(exited.si_pid);
+  if (dying_.count(exited.si_pid) == 0 && !isSpared(exited.si_pid)) killGroupOf(exited.si_pid);
   return waitpid(exited.si_pid, &status, WNOHANG | os::kWaitAll);
 }
 
@@ -90,7 +101,7 @@ void SubreaperTree::kill() {
   // Listing costs as much as there are children, so it waits until the last generation is reaped.
   if (dying_.empty()) {
     for (const pid_t child : Lineage().ownChildren()) {
-      if (kKill.toChild(child)) dying_.insert(child);
+      if (!isSpared(child) && kKill.toChild(child)) dying_.insert(child);
     }
   }
   if (std::exchange(progressed_, false)) {

@@ -25,6 +25,8 @@ class SubreaperTree final : public Tree {
  private:
   // 0 once the root is reaped: only until then can its group id not have been reused.
   pid_t rootGroup() const { return hostSession_ ? 0 : root_; }
+  // Whether every child is the witness, or is spared.
+  bool hasOnlyOutsiders() const;
   // Answers as `waitpid` does.
   pid_t reapOne(int& status);
   void killGroupOf(pid_t zombie);

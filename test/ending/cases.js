@@ -40,6 +40,7 @@ const STOP_LEFTOVERS = 'tell-stop list-leftovers ask-all';
 const DRAIN_AND_STOP = `tell-drained ${STOP_LEFTOVERS}`;
 const DRAIN_AND_KILL = 'tell-drained tell-kill list-leftovers kill';
 const LINGERS = { lingerMs: 1000 };
+const STANDS_IN = { standsIn: true, interruptMs: 900, leftovers: 'wait' };
 const KEEPS = { lingerMs: 1000, leftovers: 'keep' };
 
 // prettier-ignore
@@ -94,6 +95,14 @@ const CASES = [
     [10, ctrlC, ''], [210, clock, 'tell-stop ask-all', 410]],
   ['an interrupt is not waited for once the root has gone', { leftovers: 'wait' }, 'terminate',
     [5, exitFirst, 'look'], [5, busy, 'tell-drained'], [10, ctrlC, 'tell-stop list-leftovers ask-all']],
+  ["for the drop-in, an interrupted tree has its time whether or not the root exits", STANDS_IN, 'terminate',
+    [10, ctrlC, '', 910], [50, exitFirst, '', 910], [910, clock, STOP_LEFTOVERS, 1110]],
+  ['and so has one whose root had gone before', STANDS_IN, 'exit',
+    [5, exitFirst, 'look'], [5, busy, 'tell-drained'], [10, ctrlC, '', 910], [300, gone, 'finish']],
+  ['the drop-in lets go of a tree that outlives the host', { ...STANDS_IN, onHostExit: 'continue' }, 'exit',
+    [10, hostGone, 'release', NEVER]],
+  ['unless its caller has asked the root to end', { ...STANDS_IN, onHostExit: 'continue' }, 'exit',
+    [5, amend({ leftovers: 'stop' }), ''], [10, hostGone, ''], [20, exitFirst, 'look'], [20, idle, DRAIN_AND_STOP]],
   ['a tree that ends with its root does not linger', { lingerMs: 1000 }, 'exit',
     [0, exitAlone, ''], [0, gone, 'finish']],
   ['whoever ends while the job lingers is no leftover', { lingerMs: 1000 }, 'exit',

@@ -34,6 +34,8 @@ const plans = fc.record({
   leftovers,
   onHostExit: fc.constantFrom('stop', 'kill', 'continue'),
   stopOrder: fc.constantFrom('all', 'parents-first'),
+  standsIn: fc.boolean(),
+  interruptMs: span,
   canAsk: fc.boolean(),
   holdsHost: fc.boolean(),
   cores: fc.constantFrom(1, 3),

@@ -221,7 +221,7 @@ class Turn {
     if (state.rootExited) return;
     state.rootExited = true;
     if (!othersRemain && state.phase !== 'killing') return this.#enter('emptying', EMPTYING_MS);
-    if (state.phase === 'interrupted') return this.#stop('terminate');
+    if (state.phase === 'interrupted' && !this.plan.standsIn) return this.#stop('terminate');
     if (state.askRestAt !== Infinity) return this.#askOrphans();
     // An ending that is under way keeps its course, and its grace.
     if (state.phase !== 'running') return;
@@ -230,11 +230,19 @@ class Turn {
   }
 
   #onHostGone(interrupted: boolean): void {
-    const { onHostExit, holdsHost, graceMs } = this.plan;
+    const { onHostExit, holdsHost, graceMs, standsIn, interruptMs } = this.plan;
     this.state.hostGone = true;
     // A grace that is running is kept, unless the host would have to stay for it.
     if (onHostExit === 'kill' && (this.#isOpen || holdsHost)) return this.#kill('kill');
-    if (onHostExit !== 'stop' || !this.#isOpen) return;
+    if (!this.#isOpen) return;
+    if (onHostExit === 'continue') {
+      if (standsIn && this.#keepsLeftovers) this.#enter('ended', Infinity, 'release');
+      return;
+    }
+    if (interrupted && standsIn && this.state.phase !== 'interrupted') {
+      this.state.helping = false;
+      return this.#enter('interrupted', interruptMs ?? 0);
+    }
     if (!interrupted || this.state.rootExited) return this.#leave();
     if (this.state.phase === 'running') this.#enter('interrupted', graceMs);
   }

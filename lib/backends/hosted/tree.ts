@@ -114,8 +114,7 @@ export class HostedTree implements Tree, Departing {
     }
     this.#feed({ type: 'clock' });
     const { phase } = this.#state;
-    if (phase === 'interrupted' || ((phase === 'stopping' || phase === 'lingering') && this.isAlive()))
-      return false;
+    if (['interrupted', 'stopping', 'lingering'].includes(phase) && this.isAlive()) return false;
     // Also for a tree that looks empty: a look can miss a member, and there will be no other.
     this.#feed({ type: 'kill', reason: 'kill' });
     this.sweepSync();

@@ -1,4 +1,4 @@
-import { chmodSync } from 'node:fs';
+import { chmodSync } from '../../node-internals/fs';
 import { getSystemErrorName } from 'node:util';
 import { errorCode, errorMessage } from '../../support/errors';
 import { loadBinaries, type Binaries } from '../../addon/load';

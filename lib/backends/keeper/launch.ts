@@ -90,8 +90,9 @@ function startKeeper(
   addon: PosixAddon,
   link: KeeperLink,
   entries: readonly StdioEntry[],
-  { serialization }: Command,
+  { serialization, startKeeper: byCaller }: Command,
 ): ChildProcess | undefined {
+  if (byCaller) return void link.spawnBy(byCaller, entries.length);
   if (entries.every((entry) => typeof entry === 'number' || entry === 'ignore')) {
     link.spawn(descriptorsOf(entries));
     return undefined;

@@ -1,7 +1,7 @@
 import type { ChildProcess, SerializationType, StdioOptions } from 'node:child_process';
 import type { Binaries } from '../../addon/load';
 import type { PosixAddon } from '../../addon/posix-addon';
-import type { StdioEntry } from '../command';
+import type { Command, StartedKeeper, StdioEntry } from '../command';
 import { toMember, type Member } from '../../support/facts';
 import { now } from '../../support/timer';
 import { decode, type KeeperMessage } from './protocol';
@@ -11,6 +11,8 @@ const SEND_MS = 100;
 
 /** How long a start may block. Only a stalled file system, or a system far beyond its load, takes this long. */
 const START_SECONDS = 30;
+
+const SIGKILL = 9;
 
 /** A keeper process, and the socket that controls it. */
 export class KeeperLink {
@@ -24,7 +26,8 @@ export class KeeperLink {
   readonly #responsible: boolean;
   #open = true;
   /** The keeper as the runtime's child, if the runtime started it. */
-  #carrier: ChildProcess | undefined;
+  #carrier: StartedKeeper | undefined;
+  #referenced = true;
 
   /** A `responsible` keeper makes itself the responsible process of its tree. */
   constructor({ addon, keeperPath }: Binaries<PosixAddon>, responsible = false) {
@@ -35,7 +38,7 @@ export class KeeperLink {
   }
 
   /** Blocks until a keeper that runs has taken all of its first message, since nothing would send the rest later. */
-  sendFirst(message: string): void {
+  sendFirst(message: string | Buffer): void {
     let sent = this.#addon.sendToKeeper(this.#id, message, 1000);
     for (let second = 1; second < START_SECONDS && !sent; second++) {
       sent = this.#addon.sendToKeeper(this.#id, undefined, 1000);
@@ -56,15 +59,24 @@ export class KeeperLink {
     };
     const { spawn } = require('../uncontained') as typeof import('../uncontained');
     const carrier = spawn(this.#keeperPath, [], { argv0: 'job-keeper', stdio: all, env, serialization });
-    this.pid = carrier.pid ?? 0;
-    this.#addon.adoptKeeper(this.#id, this.pid);
-    if (this.pid !== 0) this.#carrier = carrier;
+    this.#adopt({
+      pid: carrier.pid,
+      kill: (signal) => carrier.kill(signal),
+      setReferenced: (referenced) => carrier[referenced ? 'ref' : 'unref'](),
+    });
     return carrier;
+  }
+
+  /** Has the caller start the keeper, for a root with this many descriptors. */
+  spawnBy(start: NonNullable<Command['startKeeper']>, slots: number): void {
+    this.#adopt(start(this.#keeperPath, [`JOB_KEEPER_FD=${slots}`], this.#addon.keeperEnd(this.#id)));
   }
 
   /** Calls back from the event loop whenever there may be something to receive. */
   watch(onNews: () => void): void {
-    this.#addon.watchLink(this.#id, onNews);
+    // The callback is the async resource, which tools such as Jest's --detectOpenHandles ask this.
+    const hasRef = (): boolean => this.#open && this.#referenced;
+    this.#addon.watchLink(this.#id, Object.assign(onNews, { hasRef }));
   }
 
   /** False if it is still queued. */
@@ -110,16 +122,26 @@ export class KeeperLink {
   }
 
   setReferenced(referenced: boolean): void {
-    if (this.#open) this.#addon.referenceLink(this.#id, referenced);
-    this.#carrier?.[referenced ? 'ref' : 'unref']();
+    if (!this.#open) return;
+    this.#referenced = referenced;
+    this.#addon.referenceLink(this.#id, referenced);
+    this.#carrier?.setReferenced(referenced);
   }
 
   /** Ends the keeper if it still runs. Until now its pid, and so its session's id, could not be reused. */
   close(): void {
     if (!this.#open) return;
-    if (!this.ended) this.#carrier?.kill('SIGKILL');
+    if (!this.ended) this.#carrier?.kill(SIGKILL);
+    // The runtime has yet to reap it, which a worker that ended now would never do.
+    this.#carrier?.setReferenced(true);
     this.#open = false;
     this.ended = true;
     this.#addon.closeLink(this.#id);
+  }
+
+  #adopt(carrier: StartedKeeper): void {
+    this.pid = carrier.pid ?? 0;
+    this.#addon.adoptKeeper(this.#id, this.pid);
+    if (this.pid !== 0) this.#carrier = carrier;
   }
 }

@@ -6,7 +6,7 @@ import { rootEnvironment, type Command } from '../command';
 import type { Overrun, Plan, TreeEvent } from '../backend';
 import { encode, encodeFields, planFields } from '../wire';
 
-export const PROTOCOL_VERSION = 3;
+export const PROTOCOL_VERSION = 4;
 
 /** What the keeper refuses, and far more than any system lets a command have. */
 const LONGEST_MESSAGE_BYTES = 64 * 2 ** 20;
@@ -36,9 +36,8 @@ export function encodeSpawn(
   command: Command,
   plan: Plan,
   version?: number,
-): string {
-  const { file, cwd, uid, gid, terminal, session, inheritsDescriptors, stdio } = command;
-  const env = rootEnvironment(command);
+): string | Buffer {
+  const { cwd, uid, gid, terminal, session, inheritsDescriptors, stdio } = command;
   const ptyMaster = command.pty && stdio.length;
   const slots = stdio.map((_, slot) => slotCode(command, slot)).join('');
   const own = {
@@ -51,16 +50,24 @@ export function encodeSpawn(
     uid,
     gid,
     cwd,
-    file,
     stdio: slots,
   };
-  let message = `${encode('spawn', planFields(plan))}${encodeFields(own)}arg=${command.argv0}\0`;
-  for (const arg of command.args) message += `arg=${arg}\0`;
-  for (const name of Object.keys(env)) message += `env=${name}=${env[name]}\0`;
+  const head = `${encode('spawn', planFields(plan))}${encodeFields(own)}`;
+  const message = command.bytes
+    ? Buffer.concat([Buffer.from(head), Buffer.from(encodeWords({ ...command, ...command.bytes }), 'latin1')])
+    : head + encodeWords(command);
   const isTooLong =
     message.length > LONGEST_MESSAGE_BYTES / 3 && Buffer.byteLength(message) > LONGEST_MESSAGE_BYTES;
   if (isTooLong) throw systemError(UV_E2BIG, 'spawn');
   return message;
+}
+
+function encodeWords(command: Command): string {
+  const env = rootEnvironment(command);
+  let text = `file=${command.file}\0arg=${command.argv0}\0`;
+  for (const arg of command.args) text += `arg=${arg}\0`;
+  for (const name of Object.keys(env)) text += `env=${name}=${env[name]}\0`;
+  return text;
 }
 
 /** What the root gets at this descriptor: the keeper's own, none, or stdout again. */

@@ -1,5 +1,5 @@
 import { usageOf, type Member, type Reason, type Usage } from '../../support/facts';
-import { nextTurn, now } from '../../support/timer';
+import { nextTurn, now, type Cancel } from '../../support/timer';
 import { numberOfSignal } from '../../support/validate';
 import { GIVEN_UP, type Notify, type Order, type Outcome, type Plan, type Tree } from '../backend';
 import { spawnError, type Command } from '../command';
@@ -56,6 +56,7 @@ export class KeeperTree implements Tree {
   #tookOver = false;
   #referenced = true;
   #over = false;
+  #cancelTelling: Cancel | undefined;
 
   constructor(parts: KeeperParts) {
     this.#parts = parts;
@@ -153,6 +154,8 @@ export class KeeperTree implements Tree {
 
   #stopWatching(): void {
     this.#watchdog?.cancel();
+    // It would keep the job and its command for as long as the host makes synchronous calls.
+    this.#cancelTelling?.();
     this.#over = true;
   }
 
@@ -224,7 +227,9 @@ export class KeeperTree implements Tree {
 
   /** For what was read outside the watcher's call: the socket will not call again for it. */
   #tellSoon(): void {
-    if (this.#news.length > 0 || this.#last) nextTurn(() => this.catchUp());
+    if (this.#news.length === 0 && !this.#last) return;
+    this.#cancelTelling?.();
+    this.#cancelTelling = nextTurn(() => this.catchUp());
   }
 
   #conclude(): void {

@@ -1,4 +1,4 @@
-import { closeSync, constants, openSync } from 'node:fs';
+import { closeSync, constants, openSync } from '../../node-internals/fs';
 import { optionalAddon } from '../../addon/load';
 
 /** Whether this process has a controlling terminal. It has none once the terminal is closed. */

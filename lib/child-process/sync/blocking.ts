@@ -1,13 +1,13 @@
 import { BlockingPipes } from './pipes';
 import type { Run } from '../../job/run';
 import { now } from '../../support/timer';
-import type { SyncRequest, SyncResult } from '../node';
+import type { SyncRequest, SyncResult } from '../../node-internals/child-process';
 import { Root } from '../root';
-import { startByKeeper } from '../start';
+import { startBlocking } from '../start';
 import { Capture, inputOf } from './capture';
 
-/** More than the grace and the wait after KILL, so only a keeper that is held up takes this long. */
-const END_MS = 10_000;
+/** After the grace: more than the wait after KILL, so only a keeper that is held up takes this long. */
+const END_MS = 8000;
 
 /** Jobs whose roots have left something running. A script may never let the event loop notice their ends. */
 const lingering = new Set<Run>();
@@ -23,7 +23,7 @@ export function runBlocking(request: SyncRequest): SyncResult {
   });
   let root: Root;
   try {
-    root = new Root(startByKeeper(request, (slot, fd) => pipes.add(slot, fd)));
+    root = new Root(startBlocking(request, (slot, fd) => pipes.add(slot, fd)));
     while (pipes.open && !capture.cutShort) if (!pipes.turn(deadline)) capture.timeOut();
     if (!capture.cutShort && !root.run.blockUntil('exit', deadline)) capture.timeOut();
     // Before the pipes close, or a root that is writing would die of that instead.
@@ -35,9 +35,10 @@ export function runBlocking(request: SyncRequest): SyncResult {
   const { run } = root;
   // As in Node, a root that outlives its `killSignal` is waited for.
   run.blockUntil('exit', Infinity);
-  if (capture.cutShort) void run.job.terminate();
+  run.outputClosed();
+  if (capture.cutShort) run.stop('terminate');
   if (capture.cutShort || !run.job.isAlive()) {
-    run.blockUntil('end', now() + END_MS);
+    run.blockUntil('end', now() + run.plan.graceMs + END_MS);
   } else {
     run.job.unref();
     lingering.add(run);

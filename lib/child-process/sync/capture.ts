@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import type { RootExit } from '../../support/facts';
-import type { SyncRequest, SyncResult } from '../node';
+import type { SyncRequest, SyncResult } from '../../node-internals/child-process';
 import { statusOf } from '../root';
 
 const WINDOWS = process.platform === 'win32';

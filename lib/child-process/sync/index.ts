@@ -1,15 +1,20 @@
 import { isSystemError } from '../../support/errors';
-import type { SyncRequest, SyncResult } from '../node';
+import { isKnown, type SyncRequest, type SyncResult } from '../../node-internals/child-process';
+import { withRealFs } from '../../node-internals/fs';
+import { UNKNOWN_NODE, warnUncontained } from '../intercept';
+import { isExempt } from '../settings';
 import { startsByKeeper } from '../start';
 import { runBlocking } from './blocking';
 import { neverStarted } from './capture';
 
 /** What Node's binding for `spawnSync` does, in a job. Undefined if that cannot be had here. */
 export function runSync(request: SyncRequest): SyncResult | undefined {
+  if (!isKnown(request)) return void warnUncontained(UNKNOWN_NODE);
+  if (isExempt(request)) return undefined;
   try {
     return startsByKeeper(request)
       ? runBlocking(request)
-      : (require('./thread') as typeof import('./thread')).runInThread(request);
+      : withRealFs(() => (require('./thread') as typeof import('./thread')).runInThread(request));
   } catch (error) {
     if (isSystemError(error)) return neverStarted(error.errno);
     throw error;

@@ -1,4 +1,4 @@
-import { readSync, writeSync } from 'node:fs';
+import { readSync, writeSync } from '../../node-internals/fs';
 import { errorCode } from '../../support/errors';
 import { now } from '../../support/timer';
 import { requireAddon } from '../../addon/load';
@@ -62,7 +62,7 @@ export class BlockingPipes {
 
   #read(slot: number, fd: number): void {
     try {
-      const length = readSync(fd, scratch);
+      const length = readSync(fd, scratch, 0, CHUNK_BYTES, null);
       if (length > 0) return this.#listener.data(slot, Buffer.from(scratch.subarray(0, length)));
     } catch (error) {
       this.#listener.error(error);

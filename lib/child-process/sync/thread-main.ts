@@ -7,7 +7,8 @@ import type { Job } from '../../job/types';
 import { Timer } from '../../support/timer';
 import { contain } from '../contain';
 import { jobOf } from '../job-of';
-import type { NodeChild, Request, SyncRequest, SyncResult } from '../node';
+import { configure } from '../settings';
+import type { NodeChild, Request, SyncRequest, SyncResult } from '../../node-internals/child-process';
 import { Capture, inputOf, neverStarted } from './capture';
 import type { Answer, Question, ThreadData } from './thread';
 
@@ -32,7 +33,7 @@ function start(request: SyncRequest): ChildProcess | number {
   const stdio = request.stdio.map((entry) => ('fd' in entry ? entry.fd : entry.type));
   // Node turns these entries back into descriptors before the request is read.
   const options = { ...request, stdio } as unknown as Request;
-  contain(child, options);
+  contain(child, true);
   try {
     return child.spawn(options) || child;
   } catch (error) {
@@ -71,7 +72,7 @@ async function run(request: SyncRequest): Promise<SyncResult> {
   timer.cancel();
   if (capture.cutShort) {
     await job.terminate();
-  } else if (job.mechanism === 'process-group' && job.isAlive()) {
+  } else if (job.mechanism === 'process-group' && !request.detached && job.isAlive()) {
     held.add(job);
     void job.ended.then(() => held.delete(job));
   }
@@ -80,7 +81,8 @@ async function run(request: SyncRequest): Promise<SyncResult> {
 
 process.on('uncaughtException', (error) => exit({ failure: errorMessage(error) }));
 port.on('message', (question: Question) => {
-  if (question === 'exit') exit('done');
-  else void run(question).then((result) => answer({ result, holdsJobs: held.size > 0 }));
+  if (question === 'exit') return exit('done');
+  configure({ graceMs: question.graceMs });
+  void run(question.request).then((result) => answer({ result, holdsJobs: held.size > 0 }));
 });
 answer('done');

@@ -1,25 +1,26 @@
 // Without a keeper a job needs an event loop, so a synchronous call borrows that of a thread. The thread stays, to
 // hold what roots have left running.
-import { existsSync } from 'node:fs';
+import { existsSync } from '../../node-internals/fs';
 import { join } from 'node:path';
 import { MessageChannel, Worker, receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
 import { codedError, errorMessage } from '../../support/errors';
 import { cleanUpWithHost } from '../../support/host-cleanup';
 import { selectBackend } from '../../backends/select';
-import type { Descriptor, SyncRequest, SyncResult } from '../node';
+import type { Descriptor, SyncRequest, SyncResult } from '../../node-internals/child-process';
 import { warnUncontained } from '../intercept';
+import { graceMs } from '../settings';
 
 export interface ThreadData {
   port: MessagePort;
   /** Set to 1 once an answer is in the port. */
   bell: Int32Array;
 }
-export type Question = SyncRequest | 'exit';
+export type Question = { request: SyncRequest; graceMs: number | undefined } | 'exit';
 /** `holdsJobs`: something that a root has left still runs, and would outlive the thread. */
 export type Answer = { result: SyncResult; holdsJobs: boolean } | { failure: string } | 'done';
 
 const START_MS = 30_000;
-/** More than the grace and the wait after KILL. */
+/** More than the usual grace and the wait after KILL. */
 const EXIT_MS = 10_000;
 
 let thread: ThreadData | undefined;
@@ -32,7 +33,7 @@ export function runInThread(request: SyncRequest): SyncResult | undefined {
     warnUncontained(`the synchronous functions need a worker thread here: ${errorMessage(error)}`);
     return undefined;
   }
-  const answer = ask(thread, portable(request), Infinity);
+  const answer = ask(thread, { request: portable(request), graceMs: graceMs() }, Infinity);
   if (typeof answer !== 'object' || 'failure' in answer) throw threadFailure(answer);
   endWithHost(thread, answer.holdsJobs);
   const output = answer.result.output?.map((bytes) => bytes && Buffer.from(bytes.buffer)) ?? null;
@@ -48,8 +49,8 @@ function startThread(): ThreadData {
   selectBackend(undefined);
   const { port1, port2 } = new MessageChannel();
   const bell = new Int32Array(new SharedArrayBuffer(4));
-  // The program's own preloads have no business in this thread.
-  const { NODE_OPTIONS: _, ...env } = process.env;
+  // The program's own preloads have no business in this thread, and exempt children never get there.
+  const { NODE_OPTIONS: _, SPAWN_IN_JOB_EXEMPT: __, ...env } = process.env;
   const workerData: ThreadData = { port: port2, bell };
   const options = { workerData, transferList: [port2], env, execArgv: [], stdout: true, stderr: true };
   const worker = new Worker(file, { ...options, trackUnmanagedFds: false });
@@ -90,7 +91,7 @@ function portable(request: SyncRequest): SyncRequest {
 function endWithHost(running: ThreadData, needed: boolean): void {
   if (needed) {
     leaveHost ??= cleanUpWithHost(() => {
-      if (thread === running) ask(running, 'exit', EXIT_MS);
+      if (thread === running) ask(running, 'exit', EXIT_MS + (graceMs() ?? 0));
       thread = undefined;
     });
   } else {

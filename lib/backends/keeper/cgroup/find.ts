@@ -8,7 +8,7 @@ import {
   statSync,
   statfsSync,
   writeFileSync,
-} from 'node:fs';
+} from '../../../node-internals/fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { codedError, errorMessage, type CodedError } from '../../../support/errors';
 import type { Limits } from '../../../support/facts';

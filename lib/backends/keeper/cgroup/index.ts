@@ -1,4 +1,4 @@
-import { readFileSync, readdirSync, rmdirSync, writeFileSync } from 'node:fs';
+import { readFileSync, readdirSync, rmdirSync, writeFileSync } from '../../../node-internals/fs';
 import { join } from 'node:path';
 import { getSystemErrorName } from 'node:util';
 import { errorCode, errorMessage, isSystemError } from '../../../support/errors';
