@@ -100,3 +100,34 @@ test('an unknown signal or encoding is refused', () => {
   expect(() => sh('', { encoding: 'ebcdic' })).toThrow(/^encoding must be/);
   expect(() => sh('').terminal.kill('SIGNOPE')).toThrow(/^signal must be/);
 });
+
+testIf(!WINDOWS)("what node-pty's types leave out works too", async () => {
+  const { terminal, exit } = sh('tty; cat; printf é', { encoding: null });
+  const events = [];
+  for (const name of ['end', 'close', 'exit']) terminal.on(name, () => events.push(name));
+  expect(require('node:tty').isatty(terminal.fd)).toBe(true);
+  terminal.setEncoding('utf8');
+  const piped = require('node:stream/consumers').text(
+    terminal.pipe(new (require('node:stream').PassThrough)()),
+  );
+  await new Promise((resolve) => terminal.onData(resolve));
+  terminal.end('typed\r');
+  await exit;
+  expect([await piped, events]).toEqual([
+    `${terminal.ptsName}\r\ntyped\r\ntyped\r\né`,
+    ['end', 'close', 'exit'],
+  ]);
+});
+
+testIf(!WINDOWS && require('../support/needs').needsTools('python3'))(
+  'resize sets the size in pixels',
+  async () => {
+    const size =
+      "import fcntl, struct, termios; print(struct.unpack('4H', fcntl.ioctl(0, termios.TIOCGWINSZ, bytes(8))))";
+    const seen = sh(`read go; python3 -c "${size}"`);
+    seen.terminal.resize(100, 30, { width: 800, height: 600 });
+    seen.terminal.write('\r');
+    await seen.exit;
+    expect(seen.text).toContain('(30, 100, 800, 600)');
+  },
+);
