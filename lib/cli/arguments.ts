@@ -1,4 +1,4 @@
-import { parseArgs } from 'node:util';
+import util = require('node:util');
 import { duration } from '../support/duration';
 import { codedError, invalid } from '../support/errors';
 import { MECHANISMS, WINDOWS_STOPS } from '../support/facts';
@@ -94,12 +94,21 @@ const OPTIONS = {
   version: { type: 'boolean', short: 'v' },
 } as const;
 
+/** Whatever follows is the command's own. With no option there, Node's parser is not loaded. */
+function endOfOptions(words: string[]): { kind: string; index: number } | undefined {
+  if (words[0] === '--') return { kind: 'option-terminator', index: 0 };
+  if (words[0]?.startsWith('-') === false) return { kind: 'positional', index: 0 };
+  const { tokens } = util.parseArgs({ args: words, options: OPTIONS, strict: false, tokens: true });
+  return tokens.find(({ kind }) => kind !== 'option');
+}
+
+const parseOptions = (args: string[]) => util.parseArgs({ args, options: OPTIONS }).values;
+
 /** Throws an error that names what is wrong. */
 export function parseArguments(words: string[]): Arguments {
-  // Our options end where the command begins; whatever follows is its own.
-  const { tokens } = parseArgs({ args: words, options: OPTIONS, strict: false, tokens: true });
-  const end = tokens.find(({ kind }) => kind !== 'option');
-  const { values } = parseArgs({ args: words.slice(0, end?.index), options: OPTIONS });
+  const end = endOfOptions(words);
+  const values: ReturnType<typeof parseOptions> =
+    end?.index === 0 ? {} : parseOptions(words.slice(0, end?.index));
   if (values.help) return { action: 'help' };
   if (values.version) return { action: 'version' };
 

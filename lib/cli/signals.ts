@@ -1,7 +1,7 @@
-import { constants } from 'node:os';
 import { hasTerminal, leadsSession } from '../backends/terminal/controlling';
 import type { Run } from '../job/run';
 import { optionalAddon } from '../addon/load';
+import { numberOfSignal } from '../support/validate';
 import { now } from '../support/timer';
 
 const WINDOWS = process.platform === 'win32';
@@ -21,7 +21,7 @@ const PASSED_ON = (
     'SIGVTALRM',
     'SIGXCPU',
   ] as const
-).filter((signal) => !WINDOWS && signal in constants.signals);
+).filter((signal) => process.platform === 'linux' || (!WINDOWS && !/PWR|STKFLT/.test(signal)));
 
 export interface SignalSettings {
   /** The job shares this process's terminal and group. */
@@ -54,7 +54,7 @@ export function startWithSignals(start: () => Run, { terminal, nohup }: SignalSe
     if (hungUp) return;
     hungUp = true;
     // The kernel tells only the session's leader. A shell passes that on; if we are the leader, we have to.
-    if (leadsSession() && run.signalRoot(constants.signals.SIGHUP)) job.signal('SIGCONT');
+    if (leadsSession() && run.signalRoot(numberOfSignal('SIGHUP'))) job.signal('SIGCONT');
     run.order({ type: 'stop-later', timeoutMs: run.plan.graceMs });
     stopAfterRoot();
   }
@@ -99,7 +99,7 @@ export function startWithSignals(start: () => Run, { terminal, nohup }: SignalSe
   process.on('SIGHUP', onHangUp);
   for (const signal of INTERRUPTS) process.on(signal, () => onInterrupt(signal));
   // To the root alone: most of these would kill a helper that does not expect them.
-  for (const signal of PASSED_ON) process.on(signal, () => run.signalRoot(constants.signals[signal]));
+  for (const signal of PASSED_ON) process.on(signal, () => run.signalRoot(numberOfSignal(signal)));
   // A terminal sends these to the whole group.
   if (!terminal && !WINDOWS) {
     for (const signal of ['SIGWINCH', 'SIGCONT'] as const) process.on(signal, () => job.signal(signal));

@@ -12,11 +12,13 @@ interface Originals {
   readonly binding: { _mockedBinding?: unknown } | undefined;
 }
 
+/** Reading `opendirSync` would load a module of Node's, and nothing here calls it. */
+const WATCHED = /^(?!opendir).*Sync$/;
 /** As they were when the first file of any copy of the library was loaded. */
 const ORIGINALS = Symbol.for('spawn-in-job.fs');
 const exported = fs as unknown as Record<string, unknown>;
 const { functions, binding } = ((process as { [ORIGINALS]?: Originals })[ORIGINALS] ??= {
-  functions: Object.keys(fs).flatMap((name) => (name.endsWith('Sync') ? [[name, exported[name]]] : [])),
+  functions: Object.keys(fs).flatMap((name) => (WATCHED.test(name) ? [[name, exported[name]]] : [])),
   binding: process.versions.bun || process.versions.deno ? undefined : bindingOf('fs'),
 });
 

@@ -41,6 +41,7 @@ export function forEachAddon(see: (file: string, exports: unknown) => void): voi
     dlopen(module, file, ...flags);
     see(file, (module as { exports?: unknown }).exports);
   };
-  const { _cache: loaded = {} } = require('node:module') as { _cache?: NodeJS.Dict<NodeJS.Module> };
+  // A bundle may have none.
+  const loaded = (require.cache as typeof require.cache | undefined) ?? {};
   for (const file of Object.keys(loaded)) if (file.endsWith('.node')) see(file, loaded[file]?.exports);
 }

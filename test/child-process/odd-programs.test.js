@@ -68,6 +68,7 @@ describeIf(!WINDOWS)('under the flag', () => {
   test('synchronous calls keep nothing of their arguments, and children are collected', async () => {
     const main = async () => {
       const { execFileSync, spawn } = require('node:child_process');
+      const pause = () => new Promise((resolve) => setTimeout(resolve, 20));
       const used = () => (gc(), process.memoryUsage().heapUsed);
       execFileSync('true');
       const before = used();
@@ -77,7 +78,11 @@ describeIf(!WINDOWS)('under the flag', () => {
       const children = ['true', 'no-such-program'].map(
         (file) => new WeakRef(spawn(file).on('error', () => {})),
       );
-      while (children.some((child) => child.deref())) await new Promise((go) => setTimeout(go, 20)).then(gc);
+      do {
+        await pause();
+        gc();
+        await pause();
+      } while (children.some((child) => child.deref()));
     };
     await expectAsInNode(main, 'true\n', ['--expose-gc']);
   });

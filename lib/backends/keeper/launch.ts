@@ -92,7 +92,10 @@ function startKeeper(
   entries: readonly StdioEntry[],
   { serialization, startKeeper: byCaller }: Command,
 ): ChildProcess | undefined {
-  if (byCaller) return void link.spawnBy(byCaller, entries.length);
+  if (byCaller) {
+    link.spawnBy(byCaller, entries.length);
+    return undefined;
+  }
   if (entries.every((entry) => typeof entry === 'number' || entry === 'ignore')) {
     link.spawn(descriptorsOf(entries));
     return undefined;

@@ -9,7 +9,10 @@ import { neverStarted } from './capture';
 
 /** What Node's binding for `spawnSync` does, in a job. Undefined if that cannot be had here. */
 export function runSync(request: SyncRequest): SyncResult | undefined {
-  if (!isKnown(request)) return void warnUncontained(UNKNOWN_NODE);
+  if (!isKnown(request)) {
+    warnUncontained(UNKNOWN_NODE);
+    return undefined;
+  }
   if (isExempt(request)) return undefined;
   try {
     return startsByKeeper(request)
