@@ -58,6 +58,9 @@ function heldPart() {
 const IN_INDEX = 'exec/error';
 /** What is run by its path, beside the package's entries. */
 const PROGRAMS = /^cli\/probe$|-main$/;
+/** `// @part each`: a small module with no state of its own, of which every file that needs it has a copy. */
+const EACH = 'each';
+const REAL_FS = 'node-internals/fs';
 const DEPUTY = 'hooks/surviving/deputy-program';
 /** No source has this: it is the deputy's whole program as a string, which also survives a user's bundler. */
 const DEPUTY_TEXT = 'hooks/surviving/deputy-text';
@@ -120,11 +123,13 @@ async function join(outputId, holds, names, options) {
     setup({ onResolve, onLoad }) {
       onResolve({ filter: /^\./ }, ({ path: request, resolveDir, namespace, kind }) => {
         if (kind === 'entry-point') return undefined;
+        if (request === `./${REAL_FS}`) return { path: sourceOf(REAL_FS) };
         if (namespace.startsWith('part')) return { path: request, external: true };
         if (request.endsWith('/package.json'))
           return { path: `${'../'.repeat(outputId.split('/').length)}package.json`, external: true };
         const id = resolveId(resolveDir, request);
         if (id === DEPUTY_TEXT) return { path: id, namespace: 'text' };
+        if (partOf(id) === EACH) return { path: sourceOf(id) };
         if (!holds(id)) return { path: id, namespace: kind === 'require-call' ? 'part-later' : 'part' };
         if (kind !== 'require-call' || id === IN_INDEX) return undefined;
         return {
@@ -135,7 +140,9 @@ async function join(outputId, holds, names, options) {
         contents: `export const { ${names.get(id).join(', ')} } = ${exportsOf(id, outputId)};`,
       }));
       onLoad({ filter: /./, namespace: 'part-later' }, ({ path: id }) => ({
-        contents: `module.exports = ${exportsOf(id, outputId)};`,
+        // The program may have mocked `fs` by now, and Node's loader would look there.
+        contents: `import { withRealFs } from './${REAL_FS}';
+          module.exports = withRealFs(() => ${exportsOf(id, outputId)});`,
       }));
       onLoad({ filter: /./, namespace: 'text' }, async () => ({
         contents: await deputyText(),

@@ -14,15 +14,19 @@ export class Descriptor {
   #reading = true;
   #unwritten: { bytes: Uint8Array; done: () => void } | undefined;
   #open = true;
+  #referenced = true;
 
   /** `onData` gets each chunk, which lasts only for the call, and null at the end. Without it nothing is read. */
   constructor(fd: number, onData?: (chunk: Buffer | null) => void) {
     this.#fd = fd;
     this.#onData = onData;
-    this.#addon.watchDescriptor(fd, () => {
+    const onReady = (): void => {
       this.#flush();
       if (this.#reading) this.#read();
-    });
+    };
+    // The callback is the async resource, which tools such as Jest's --detectOpenHandles ask this.
+    onReady.hasRef = (): boolean => this.#open && this.#referenced;
+    this.#addon.watchDescriptor(fd, onReady);
     if (!onData) this.setReading(false);
   }
 
@@ -55,10 +59,12 @@ export class Descriptor {
   }
 
   ref(): void {
+    this.#referenced = true;
     if (this.#open) this.#addon.referenceDescriptor(this.#fd, true);
   }
 
   unref(): void {
+    this.#referenced = false;
     if (this.#open) this.#addon.referenceDescriptor(this.#fd, false);
   }
 

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync } from '../node-internals/fs';
 import { isAbsolute, join } from 'node:path';
 
 /** The first bash on `path`, or in the system's own folders. Agents write for it, and `sh` misreads some of that. */

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync } from '../../node-internals/fs';
 import { isAbsolute, resolve } from 'node:path';
 import type { Command } from '../../backends/command';
 import { childEnvironment } from '../../framing/layered-environment';

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync } from '../../node-internals/fs';
 import { loadBinaries } from '../../addon/load';
 import type { WindowsAddon } from '../../addon/windows-addon';
 import { noBinaries, type Backend, type Obstacle } from '../backend';

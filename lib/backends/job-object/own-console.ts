@@ -1,6 +1,6 @@
 // A process can use only the console that it is attached to. So what a job with a console of its own would have
 // written to the host's goes through a pipe, and the host copies it there.
-import { openSync } from 'node:fs';
+import { openSync } from '../../node-internals/fs';
 import type { WriteStream } from 'node:tty';
 import type { PipeEnd } from '../backend';
 import type { Command } from '../command';

@@ -1,4 +1,4 @@
-import { closeSync, lstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, lstatSync, openSync, readSync } from '../../node-internals/fs';
 import { extname, resolve } from 'node:path';
 import { unlessThrown } from '../../support/errors';
 import type { Command } from '../command';
