@@ -93,8 +93,12 @@ function startKeeper(
   addon: PosixAddon,
   link: KeeperLink,
   entries: readonly StdioEntry[],
-  { serialization }: Command,
+  { serialization, startKeeper: byCaller }: Command,
 ): ChildProcess | undefined {
+  if (byCaller) {
+    link.spawnBy(byCaller, entries.length);
+    return undefined;
+  }
   if (entries.every((entry) => typeof entry === 'number' || entry === 'ignore')) {
     link.spawn(descriptorsOf(entries));
     return undefined;
