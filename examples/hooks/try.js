@@ -1,14 +1,14 @@
-// Lists a project's hooks with their problems, and tries one event.
+// Lists a project's hooks with their problems, and asks them about a shell command, which is not run.
 const path = require('node:path');
 const { parseArgs } = require('node:util');
-const { HookRunner, loadHooks } = require('spawn-in-job/hooks');
+const { callsFor, HookRunner, loadHooks } = require('spawn-in-job/hooks');
 
-const USAGE = 'Usage: node try.js [--trust] [--format FORMAT] PROJECT [EVENT [INPUT-JSON]]';
+const USAGE = 'Usage: node try.js [--trust] [--format FORMAT] PROJECT [COMMAND]';
 
 async function main() {
   const options = { trust: { type: 'boolean' }, format: { type: 'string' } };
   const { values, positionals } = parseArgs({ options, allowPositionals: true });
-  const [projectDir, event, input = '{}'] = positionals;
+  const [projectDir, asked] = positionals;
   if (!projectDir) throw new Error(USAGE);
 
   const formats = values.format && [values.format];
@@ -21,10 +21,11 @@ async function main() {
   }
   if (set.hooks.length === 0) console.log('No hooks.');
   for (const { message } of set.problems) console.log(`Problem: ${message}`);
-  if (!event) return;
+  if (!asked) return;
 
-  const call = { event, input: JSON.parse(input), cwd: path.resolve(projectDir) };
-  const { results, ...verdict } = await new HookRunner().dispatch(set, call);
+  const moment = { type: 'before-tool', tool: { kind: 'shell', command: asked } };
+  const calls = callsFor(moment, { cwd: path.resolve(projectDir), sessionId: 'example' });
+  const { results, ...verdict } = await new HookRunner().dispatch(set, calls);
   for (const { hook, outcome } of results) console.log(`Ran ${shown(hook.command)}: ${outcome}`);
   console.log(`Verdict: ${shown(verdict)}`);
 }

@@ -1,10 +1,17 @@
 export type {
   ConfiguredHook,
   Dispatch,
+  ExecutorCall,
+  HookExecutor,
   HookFormat,
   HookProblem,
   HookSet,
   LoadHooksOptions,
+  LateAnswer,
+  Moment,
+  MomentContext,
+  Redaction,
+  Tool,
   Verdict,
 } from './config/types';
 export { workingDirectoryFor, type HookSource } from './environment/directory';
@@ -16,7 +23,7 @@ export {
   type InvocationLayer,
 } from './environment/build';
 export type { LoginPathOptions } from './environment/login-path';
-export { captureLoginPath, loadHooks } from './on-demand';
+export { callsFor, captureLoginPath, loadHooks } from './on-demand';
 export {
   environmentPolicy,
   warpEnvironment,

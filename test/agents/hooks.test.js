@@ -2,18 +2,9 @@
 // dispatched here, from the same files: the same hooks must get the same input, and the verdict must be what it did.
 const fs = require('node:fs');
 const path = require('node:path');
-const { spawnInJob } = require('spawn-in-job');
 const { HookRunner, environmentPolicy, loadHooks } = require('spawn-in-job/hooks');
-const { watchOutput } = require('../support/output');
 const { scratchFolder } = require('../support/scratch');
-const { startModel } = require('./model');
-const { GEMINI, QWEN, QWEN_NODE } = require('./offline');
-
-const QUIET = {
-  general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
-  privacy: { usageStatisticsEnabled: false },
-  telemetry: { enabled: false },
-};
+const { runAgent } = require('./agents');
 
 const AGENTS = {
   gemini: {
@@ -27,17 +18,7 @@ const AGENTS = {
     // Each as its own manual writes it.
     guard: '$GEMINI_PROJECT_DIR/guard.sh',
     timeouts: { hasty: 3000, patient: 30_000 },
-    settings: { security: { folderTrust: { enabled: false }, auth: { selectedType: 'gemini-api-key' } } },
     off: { hooksConfig: { disabled: ['off'] } },
-    argv: [GEMINI, '--model', 'gemini-2.5-flash'],
-    env: (url) => ({
-      GEMINI_API_KEY: 'offline',
-      GOOGLE_GEMINI_BASE_URL: url,
-      GEMINI_CLI_NO_RELAUNCH: 'true',
-    }),
-    denies: ['exit-2', 'exit-3', 'deny', 'block', 'json-and-1', 'stderr', 'slow'],
-    // The agent misses these denials.
-    stricter: ['specific', 'chatty'],
   },
   qwen: {
     events: {
@@ -49,22 +30,14 @@ const AGENTS = {
     },
     guard: '"$QWEN_PROJECT_DIR/guard.sh"',
     timeouts: { hasty: 3000, patient: 30 },
-    settings: { security: { auth: { selectedType: 'openai' } } },
     off: { disableAllHooks: true },
-    argv: [QWEN_NODE, QWEN],
-    env: (url) => ({ OPENAI_API_KEY: 'offline', OPENAI_BASE_URL: url, OPENAI_MODEL: 'scripted' }),
-    denies: ['exit-2', 'deny', 'block', 'json-and-1', 'stderr', 'specific', 'slow'],
-    stricter: ['chatty'],
   },
 };
 
-const FILES =
-  'plain exit-2 exit-1 exit-3 deny block json-and-1 stderr specific chatty text slow rewrite context'.split(
-    ' ',
-  );
+const FILES = ['plain', 'deny', 'slow', 'rewrite', 'context'];
 
 /** The user's settings and the project's. A `witness` comes first in each event, and so sees its input unchanged. */
-function settingsOf({ events, guard, timeouts, settings }) {
+function settingsOf({ events, guard, timeouts }) {
   const hook = (name) => ({ type: 'command', name, command: `${guard} ${name}`, timeout: timeouts[name] });
   const group = (matcher, ...names) => ({ matcher, hooks: names.map(hook) });
   const witness = group(undefined, 'witness');
@@ -88,7 +61,7 @@ function settingsOf({ events, guard, timeouts, settings }) {
     [events.after]: [witness, group('', 'after')],
     [events.end]: [witness, group(undefined, 'end')],
   };
-  return { user: { ...QUIET, ...settings, hooks: user }, project: { hooks: project } };
+  return { user: { hooks: user }, project: { hooks: project } };
 }
 
 /** Lets the agent make `calls`, and replays what it fired. */
@@ -101,10 +74,7 @@ async function compare(format, { prompt = 'Begin.', calls = [], more }) {
     [project, { ...shared, ...more }],
   ]) {
     fs.mkdirSync(path.join(folder, `.${format}`));
-    fs.writeFileSync(
-      path.join(folder, `.${format}`, 'settings.json'),
-      `// A comment\n${JSON.stringify(content)}`,
-    );
+    fs.writeFileSync(path.join(folder, `.${format}`, 'settings.json'), JSON.stringify(content));
   }
   fs.copyFileSync(path.join(__dirname, 'fixtures', 'guard.sh'), path.join(project, 'guard.sh'));
 
@@ -118,19 +88,12 @@ async function compare(format, { prompt = 'Begin.', calls = [], more }) {
       .map(([name, json]) => ({ name, input: JSON.parse(json) }));
   }
 
-  const model = await startModel(calls.map((call) => call(project)));
-  const [file, ...args] = [...agent.argv, '--yolo', '--prompt', prompt];
-  const env = { PATH: process.env.PATH, HOME: home, ...agent.env(model.url) };
-  const job = spawnInJob(file, args, {
-    cwd: project,
-    env,
-    stdio: ['ignore', 'pipe', 'pipe'],
-    timeoutMs: 240_000,
+  const { model, said } = await runAgent(format, {
+    home,
+    project,
+    prompt,
+    calls: calls.map((call) => call(project)),
   });
-  const output = [job.child.stdout, job.child.stderr].map((stream) => watchOutput(stream));
-  const { reason } = await job.ended.finally(model.close);
-  const said = output.map(({ text }) => text).join('\n');
-  if (reason !== 'exit') throw new Error(`The agent's end was ${reason}:\n${said}`);
   const theirs = takeFired();
 
   const set = await loadHooks({ projectDir: project, homeDir: home, trustProject: true });
@@ -165,7 +128,7 @@ const names = (fired) =>
 jest.setTimeout(300_000);
 
 describe.each(Object.keys(AGENTS))('%s', (format) => {
-  const { denies, stricter, off } = AGENTS[format];
+  const { off } = AGENTS[format];
   const gemini = format === 'gemini';
 
   describe('in a session of many tool calls', () => {
@@ -186,19 +149,12 @@ describe.each(Object.keys(AGENTS))('%s', (format) => {
       expect(sorted(run.ours)).toEqual(sorted(run.theirs));
     });
 
-    test.each(FILES.filter((name) => !stricter.includes(name)))(
-      'the verdict on %s.txt is the same',
-      (name) => {
-        const [verdict] = run.verdicts('before', `/${name}.txt`);
-        expect([verdict.decision, written(name)]).toEqual(
-          denies.includes(name) ? ['deny', false] : ['allow', true],
-        );
-        expect(resultOf(name).match(/said-(?!after|prompt)[\w-]+/)?.[0]).toBe(verdict.reason);
-      },
-    );
-
-    test.each(stricter)('the denial of %s.txt counts here, though the agent goes ahead', (name) => {
-      expect([run.verdicts('before', `/${name}.txt`)[0].decision, written(name)]).toEqual(['deny', true]);
+    test.each(FILES)('the verdict on %s.txt is the same', (name) => {
+      const [verdict] = run.verdicts('before', `/${name}.txt`);
+      expect([verdict.decision, written(name)]).toEqual(
+        ['deny', 'slow'].includes(name) ? ['deny', false] : ['allow', true],
+      );
+      expect(resultOf(name).match(/said-(?!after|prompt)[\w-]+/)?.[0]).toBe(verdict.reason);
     });
 
     test(`a rewritten input ${gemini ? 'is the same' : 'counts here, though the agent drops it'}`, () => {

@@ -13,11 +13,15 @@ provide() {
   echo "$prefix/node_modules/.bin/$1"
 }
 
+# The package's install script would only put its platform's binary in the place of a stub.
+CLAUDE=$(provide claude 2.1.358 @anthropic-ai/claude-code)
+CLAUDE=$(echo "${CLAUDE%/.bin/*}"/@anthropic-ai/claude-code-linux-*/claude)
+CODEX=$(provide codex 0.177.3 @openai/codex)
 GEMINI=$(provide gemini 0.72.0 @google/gemini-cli)
 QWEN=$(provide qwen 0.24.4 @qwen-code/qwen-code --omit=optional)
 # Qwen needs Node 22.
 QWEN_NODE=$(node -p "require('./test/runtimes/provision').RUNTIMES['Node 22']()[0]")
-export GEMINI QWEN QWEN_NODE
+export CLAUDE CODEX GEMINI QWEN QWEN_NODE
 
 offline=(unshare -n)
 [[ $(id -u) == 0 ]] || offline+=(-r)

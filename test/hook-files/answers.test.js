@@ -25,6 +25,29 @@ const CASES = {
     ['SessionStart', `echo Package:; ${says({ name: 'app' })}`, { context: ['Package:\n{"name":"app"}'] }],
     ['SessionStart', `echo hi; ${specific({ additionalContext: 'c' })}`, { context: ['c', 'hi'] }],
     ['PreToolUse', 'echo checked', {}],
+    ['PreToolUse', specific({ permissionDecision: 'defer' }), { decision: 'ask', deferred: true }],
+    [
+      'PreToolUse',
+      `echo '{"decision":"block","reason":"a "b""}'`,
+      deniedFor('seems to deny.*goes wrong at `b'),
+    ],
+    ['PreToolUse', says({ permissionDecision: 'deny' }), deniedFor('misplaced')],
+    ['PreToolUse', says({ decision: 'Block' }), deniedFor("Received 'Block'")],
+    ['PreToolUse', `echo '{"decision":"approve",}'`, failure('goes wrong')],
+    [
+      'PreToolUse',
+      says({ permissionDecision: 'ask' }),
+      { ...deniedFor('seems to ask'), decision: 'ask', ...failure('misplaced') },
+    ],
+    [
+      'UserPromptSubmit',
+      'echo "Notes. decision: block"',
+      { context: ['Notes. decision: block'], ...failure('seems to deny') },
+    ],
+    ['Stop', `echo '{"decision":"block",}'`, failure('goes wrong')],
+    ['Elicitation', specific({ action: 'decline' }), { decision: 'deny' }],
+    ['Elicitation', specific({ action: 'accept' }), {}],
+    ['PostToolUse', `echo hi; ${specific({ updatedToolOutput: 'less' })}`, { output: 'less' }],
     [
       'PreToolUse',
       specific({ additionalContext: 'c' }, { systemMessage: 'm\x07' }),
@@ -55,7 +78,7 @@ const CASES = {
     ['PreToolUse', { command: 'exit 1', onFailure: 'block' }, deniedFor('code 1')],
     ['Stop', { command: 'exit 1', onFailure: 'block' }, failure('code 1')],
     ['PreToolUse', { command: '[[ -n $BASH ]] && echo why >&2 && exit 2', shell: 'bash' }, DENIED],
-    ['PreToolUse', { command: BLOCKS, async: true, onFailure: 'block' }, {}],
+    ['PreToolUse', { command: BLOCKS, async: true, onFailure: 'block' }, { pending: [expect.any(Promise)] }],
   ],
   cursor: [
     [
@@ -89,7 +112,7 @@ const CASES = {
     ['BeforeTool', 'echo why >&2; exit 3', DENIED],
     ['BeforeTool', `${says({ decision: 'deny', reason: 'why' })} >&2`, DENIED],
     ['BeforeTool', `${says({ decision: 'allow' })} >&2`, {}],
-    ['AfterTool', BLOCKS, DENIED],
+    ['AfterTool', BLOCKS, { ...DENIED, output: 'why' }],
     ['SessionStart', 'echo hello', { messages: ['hello'] }],
     ['SessionStart', says({ continue: false }), {}],
     ['BeforeTool', { command: 'echo $A$B >&2; exit 2', env: { A: '${NOT_SET:-wh}', B: 'y' } }, DENIED],

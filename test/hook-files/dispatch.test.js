@@ -251,32 +251,38 @@ describe('CLAUDE_ENV_FILE', () => {
       expect(context).toEqual(['none']);
     });
 
-    test.each(['abort', 'exit', 'SIGTERM'])('is removed when a running hook meets %s', async (how) => {
-      const { home, project, root, write, has } = setUp();
-      write(
-        home,
-        FILES.claude,
-        settings('claude', 'SessionStart', ['echo A=1 >"$CLAUDE_ENV_FILE"; touch up; sleep 50']),
-      );
-      const TMPDIR = fs.mkdtempSync(path.join(root, 'tmp'));
-      const main = async ({ ending, ...options }) => {
-        const { HookRunner, loadHooks } = require('spawn-in-job/hooks');
-        const controller = new AbortController();
-        process.stdin.resume().on('end', () => (ending === 'exit' ? process.exit() : controller.abort()));
-        const call = { event: 'SessionStart', cwd: options.projectDir, signal: controller.signal };
-        console.log((await new HookRunner().dispatch(await loadHooks(options), call)).env);
-      };
-      const host = startHost(
-        main,
-        { ending: how, homeDir: home, projectDir: project },
-        { env: { ...process.env, TMPDIR } },
-      );
-      await waitUntil(() => has('up'), 'the hook');
-      expect(fs.readdirSync(TMPDIR)).toHaveLength(1);
-      if (how === 'SIGTERM') host.child.kill(how);
-      else host.child.stdin.end();
-      await host.closed;
-      expect([fs.readdirSync(TMPDIR), host.stdout.text]).toEqual([[], how === 'abort' ? '{}\n' : '']);
-    });
+    test.each(['abort', 'exit', 'SIGTERM', 'SIGKILL'])(
+      'is removed when a running hook meets %s',
+      async (how) => {
+        const { home, project, root, write, has } = setUp();
+        write(
+          home,
+          FILES.claude,
+          settings('claude', 'SessionStart', ['echo A=1 >"$CLAUDE_ENV_FILE"; touch up; sleep 50']),
+        );
+        const TMPDIR = fs.mkdtempSync(path.join(root, 'tmp'));
+        const main = async ({ ending, ...options }) => {
+          const { HookRunner, loadHooks } = require('spawn-in-job/hooks');
+          const controller = new AbortController();
+          process.stdin.resume().on('end', () => (ending === 'exit' ? process.exit() : controller.abort()));
+          const call = { event: 'SessionStart', cwd: options.projectDir, signal: controller.signal };
+          const verdict = new HookRunner().dispatch(await loadHooks(options), call);
+          console.log(String(process.listenerCount('SIGTERM')));
+          console.log((await verdict).env);
+        };
+        const host = startHost(
+          main,
+          { ending: how, homeDir: home, projectDir: project },
+          { env: { ...process.env, TMPDIR } },
+        );
+        await waitUntil(() => has('up') && host.stdout.text, 'the hook');
+        expect(fs.readdirSync(TMPDIR)).toHaveLength(1);
+        if (how.startsWith('SIG')) host.child.kill(how);
+        else host.child.stdin.end();
+        await host.closed;
+        await waitUntil(() => fs.readdirSync(TMPDIR).length === 0, 'the removal');
+        expect(host.stdout.text).toBe(how === 'abort' ? '0\n{}\n' : '0\n');
+      },
+    );
   });
 });

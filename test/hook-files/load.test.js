@@ -62,7 +62,7 @@ describe('discovery', () => {
     };
     const main = async (projectDir) => {
       const hooks = require('spawn-in-job/hooks');
-      const ours = /momoa|parts.hook-files/;
+      const ours = /momoa|re2js|node_modules.ignore|parts.(hook-files|shell-syntax)/;
       const loaded = () => Object.keys(require.cache).filter((file) => ours.test(file));
       const early = loaded();
       const set = await hooks.loadHooks({ projectDir });
@@ -74,9 +74,10 @@ describe('discovery', () => {
 
   test.each([
     [{ projectDir: undefined }, 'projectDir'],
-    [{ formats: ['codex'] }, 'formats[0]'],
+    [{ formats: ['copilot'] }, 'formats[0]'],
     [{ files: ['hooks.json'] }, 'files[0]'],
     [{ trustProject: 'yes' }, 'trustProject'],
+    [{ executors: { http: 'fetch' } }, 'executors.http'],
   ])('the wrong option %j rejects', async (options, name) => {
     await expect(loadHooks({ projectDir: '.', ...options })).rejects.toThrow(`${name} must be`);
   });
@@ -92,6 +93,15 @@ describe('trust', () => {
     const set = await load({ trustProject: undefined });
     expect(commands(set)).toEqual(['mine']);
     expect(set.problems).toEqual([about(shared, 'not trusted'), about(local, 'not trusted')]);
+  });
+
+  test('a large file is not parsed before it is trusted', async () => {
+    const { home, project, write } = setUp();
+    write(project, FILES.claude, `{"hooks":[${'0,'.repeat(500_000)}0]}`);
+    const main = async (options) => (await require('spawn-in-job/hooks').loadHooks(options)).problems;
+    const env = { ...process.env, NODE_OPTIONS: '--max-old-space-size=32' };
+    const problems = await inHost(main, { homeDir: home, projectDir: project }, { env });
+    expect(problems).toEqual([about(path.join(project, FILES.claude), 'not trusted')]);
   });
 
   test('the digest is of the bytes that are used, though the file changes meanwhile', async () => {
@@ -113,7 +123,77 @@ describe('trust', () => {
   });
 });
 
+describe('what is not loaded is a problem', () => {
+  test.each([
+    ['.github/hooks/guard.json', { version: 1, hooks: { preToolUse: [] } }, 'Copilot'],
+    ['.windsurf/hooks.json', { hooks: {} }, 'Windsurf'],
+    ['.gemini/extensions/one/hooks/hooks.json', { hooks: {} }, 'extensions'],
+    ['.codex/config.toml', 'model = "x"\r\n[[hooks.PreToolUse]]\r\n', 'TOML'],
+    ['.codex/config.toml', '[features]\nhooks = false\n', 'TOML'],
+    [FILES.claude, { enabledPlugins: { 'gone@market': true } }, 'gone@market.*not installed'],
+    [FILES.claude, { allowManagedHooksOnly: true }, 'only in managed settings'],
+  ])('%s with %j', async (name, content, message) => {
+    const { home, project, write, load } = setUp();
+    write(home, '.codex/config.toml', '[features]\nhooks = true\n[hooks.state."a"]\ntrusted_hash = "b"\n');
+    const file = write(project, name, content);
+    expect(await load()).toEqual({ hooks: [], problems: [about(file, message)] });
+  });
+});
+
+test('managed settings that concern hooks are a problem until the host names them', async () => {
+  const { root, project, write } = setUp();
+  const file = write(root, 'system.json', guards('gemini', ['managed']));
+  const env = { ...process.env, GEMINI_CLI_HOME: root, GEMINI_CLI_SYSTEM_SETTINGS_PATH: file };
+  const main = (options) => require('spawn-in-job/hooks').loadHooks(options);
+  const load = (files) => inHost(main, { projectDir: project, formats: ['gemini'], files }, { env });
+  expect((await load([])).problems).toEqual([about(file, "named in 'files'")]);
+  expect((await load([{ file, format: 'gemini' }])).problems).toEqual([]);
+});
+
+describe('plugins', () => {
+  test("one that a project turns on needs the project's trust", async () => {
+    const { home, project, root, write, load } = setUp();
+    write(root, 'p/.claude-plugin/plugin.json', { name: 'p', ...guards('claude', ['inline']) });
+    write(home, '.claude/plugins/installed_plugins.json', {
+      plugins: { 'p@m': [{ installPath: path.join(root, 'p') }] },
+    });
+    const file = write(project, FILES.claude, { enabledPlugins: { 'p@m': true } });
+    expect(await load({ trustProject: false })).toEqual({
+      hooks: [],
+      problems: [about(file, 'not trusted')],
+    });
+    expect(await load()).toMatchObject({ hooks: [{ command: 'inline' }], problems: [] });
+  });
+
+  test('one that the host names, by its folder or its file, knows its root', async () => {
+    const { root, write, load } = setUp();
+    const file = write(
+      root,
+      'p/hooks/hooks.json',
+      guards('claude', [{ command: 'x', args: ['${CLAUDE_PLUGIN_ROOT}'] }]),
+    );
+    const folder = path.join(root, 'p');
+    for (const options of [{ plugins: [folder] }, { files: [{ file, format: 'claude' }] }]) {
+      expect((await load(options)).hooks).toMatchObject([
+        { args: [folder], env: { CLAUDE_PLUGIN_ROOT: folder } },
+      ]);
+    }
+    expect((await load({ plugins: [`${folder}x`] })).problems).toEqual([about(`${folder}x`, 'not exist')]);
+  });
+});
+
 describe('switches', () => {
+  test.each([{ allowManagedHooksOnly: true }, { strictPluginOnlyCustomization: ['hooks'] }])(
+    "%j in a named file turns off the user's hooks",
+    async (setting) => {
+      const { root, home, write, load } = setUp();
+      write(home, FILES.claude, guards('claude', ['mine']));
+      const file = write(root, 'managed.json', guards('claude', ['managed'], setting));
+      const set = await load({ files: [{ file, format: 'claude' }] });
+      expect([commands(set), set.problems]).toEqual([['managed'], [about(file, 'turns off')]]);
+    },
+  );
+
   test.each([
     ['claude', { disableAllHooks: true }, { disableAllHooks: false }],
     ['qwen', { disableAllHooks: true }, { disableAllHooks: false }],
@@ -238,6 +318,10 @@ describe('a broken entry costs only itself, and is told by its line', () => {
     ['claude', `{"matcher": "Bash(", ${hook('').slice(1)}`, '"matcher" is unusable', false],
     ['claude', `{"matcher": ["Bash"], ${hook('').slice(1)}`, '"matcher" must be a string', false],
     ['claude', `{"matchers": "Bash", ${hook('').slice(1)}`, "did you mean 'matcher'", true],
+    ['claude', `{"matcher": "Read|bash", ${hook('').slice(1)}`, 'is spelt "Bash"', true],
+    ['claude', hook(', "if": "bash(git *)"'), 'is spelt Bash', true],
+    ['claude', hook(', "if": "Bash(a *)|Bash(b *)"'), 'must be one rule', true],
+    ['claude', '{"hooks": [{"type": "command", "bash": "odd"}]}', "Copilot's format", false],
     ['claude', hook(', "matcher": "Bash"'), 'belongs beside', true],
     ['claude', hook(', "timeout": "30s"'), 'number above 0', true],
     ['claude', hook(', "command": "odd"'), 'comes again on line 3', true],

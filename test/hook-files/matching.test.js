@@ -1,4 +1,5 @@
 const { gist, says, setUp } = require('./support');
+const { inHost } = require('../support/host');
 const { WINDOWS, testIf } = require('../support/platform');
 
 /** An aborted call has a result for each hook that matches, and starts none. */
@@ -48,28 +49,47 @@ test.each([
   expect(await fires(format, event, { matcher }, { input: no })).toBe(false);
 });
 
+const ruled = (rules, tool_name, tool_input) => [
+  {
+    hooks: rules.map((rule, n) => ({
+      event: 'PreToolUse',
+      if: rule,
+      command: `x${n}`,
+      format: 'claude',
+      source: 'host',
+    })),
+  },
+  { event: 'PreToolUse', input: { tool_name, tool_input }, cwd: __dirname, signal: AbortSignal.abort() },
+];
+
 test.each([
-  [
-    'Bash(git *)',
-    ['git', 'A="b c" git push', 'npm test && git push', 'sudo -u me git log'],
-    ['gitk', 'echo git x'],
-  ],
-  ['Bash(rm:*)', ['echo $(rm -rf x)', 'if true; then rm x; fi'], ['echo $(date)', 'rmdir x']],
-  ['Bash(git push *)', ['git  push -f', 'echo $(date)'], ['git pull']],
-  ['Edit(*.ts)', ['a.ts', 'src/a.ts'], ['a.tsx', '../a.ts']],
-  ['Edit(src/**)', ['src/a/b.js'], ['lib/src/a.js']],
-  ['Edit(/**/src/*.js)', ['src/a.js', 'lib/src/a.js'], ['src/a/b.js']],
-  ['Read', [], ['a.ts']],
-])('the condition %s holds for %j and not %j', async (rule, yes, no) => {
-  const matched = [];
-  for (const text of [...yes, ...no]) {
-    const input = {
-      tool_name: rule.startsWith('Bash') ? 'Bash' : 'Write',
-      tool_input: { command: text, file_path: text },
+  ['Bash(git *)', 'Bash', { command: 'ls; git log' }, { command: 'echo git' }],
+  ['Edit(src/**)', 'Edit', { file_path: 'src/a/b.js' }, { file_path: 'lib/src/a.js' }],
+])('the rule %s is decided on every system', async (rule, tool, yes, no) => {
+  const count = async (input) =>
+    (await setUp().runner.dispatch(...ruled([rule], tool, input))).results.length;
+  expect([await count(yes), await count(no)]).toEqual([1, 0]);
+});
+
+test.each([
+  ['a command of 1 MB', 'Bash(*a*a*a*b)', 'Bash', { command: 'a '.repeat(500_000) }],
+  ['deep nesting', 'Bash(git *)', 'Bash', { command: '$('.repeat(4900) }],
+  ['many folders', `Read(a/${'**/a/'.repeat(12)}b)`, 'Read', { file_path: `${'a/'.repeat(200)}c` }],
+])('thirty rules that cannot be decided for %s all run', async (_, rule, ...call) => {
+  const { results } = await setUp().runner.dispatch(...ruled(Array(30).fill(rule), ...call));
+  expect(results).toHaveLength(30);
+});
+
+test('a rule from the home directory runs its hook if there is no home', async () => {
+  const main = async ([set, call]) => {
+    require('node:os').homedir = () => {
+      throw new Error('no home');
     };
-    if (await fires('claude', 'PreToolUse', { if: rule }, { input })) matched.push(text);
-  }
-  expect(matched).toEqual(yes);
+    const { HookRunner } = require('spawn-in-job/hooks');
+    return (await new HookRunner().dispatch(set, { ...call, signal: AbortSignal.abort() })).results.length;
+  };
+  const [set, call] = ruled(['Read(~/.ssh/**)'], 'Read', { file_path: 'a' });
+  expect(await inHost(main, [set, { ...call, signal: undefined }])).toBe(1);
 });
 
 test('a set that the host edits is matched as it is now', async () => {
@@ -86,7 +106,15 @@ test.each([
   ['many choices', `${'(a|a)'.repeat(60)}$`, `${'a'.repeat(60)}!`],
   ['many options', `${'a?'.repeat(60)}$^`, 'a'.repeat(60)],
   ['a long subject', 'a.*a.*a.*b', 'a'.repeat(50_000)],
-])('a thousand patterns with %s do not hang the host', async (_, matcher, subject) => {
+])('a pattern with %s is decided', async (_, matcher, subject) => {
+  expect(await fires('cursor', 'beforeShellExecution', { matcher }, { subject })).toBe(false);
+  expect(await fires('cursor', 'beforeShellExecution', { matcher: `${matcher}|a` }, { subject })).toBe(true);
+});
+
+test.each([
+  ['a lookahead', '^(?=(a+)+$)', `${'a'.repeat(60)}!`],
+  ['a huge subject', 'a.*a.*a.*b', 'a'.repeat(1e6)],
+])('a thousand patterns with %s run their hook, and do not hang the host', async (_, matcher, subject) => {
   const { fire, warnings } = setUp();
   const hooks = Array(1000).fill({ command: 'x', matcher });
   const { results } = await fire('cursor', 'beforeShellExecution', hooks, {

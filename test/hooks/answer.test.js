@@ -174,6 +174,7 @@ test.each([
 
 test("a reading tells the turn's end from the action's denial, and gives the objects and the text", () => {
   expect(readAnswer('\x1b[1mhi\x1b[0m\n{"continue":false,"stopReason":"s"}\n{"a":1}\n', false)).toEqual({
+    deferred: false,
     stop: { reason: 's' },
     objects: [{ continue: false, stopReason: 's' }, { a: 1 }],
     text: 'hi',

@@ -8,11 +8,13 @@ export type Fields = Record<string, unknown>;
 export type Choice = HookDecision | 'stop' | 'defer';
 
 /** What one JSON object says. */
-export interface Ballot {
+export interface ParsedObject {
   object: Fields;
-  votes: { choice: Choice; reason: string | undefined }[];
+  decisions: { choice: Choice; reason: string | undefined }[];
   /** A known field has an unknown value. */
   wrongValue: string | undefined;
+  /** That value, if it seems to deny. */
+  wrongDenial: string | undefined;
   /** It seems to deny in a field that nothing reads. */
   misplaced: string | undefined;
 }
@@ -62,21 +64,29 @@ const FIELDS: readonly { path: Path; values: ReadonlyMap<unknown, Choice | undef
 const NEAR = 4;
 
 /** `source` is a valid JSON object. */
-export function ballotOf(source: string): Ballot {
+export function parseObject(source: string): ParsedObject {
   const object = JSON.parse(source) as Fields;
   const { strict, misplaced } = strictMembers(source);
-  const ballot: Ballot = { object, votes: [], wrongValue: undefined, misplaced };
+  const parsed: ParsedObject = {
+    object,
+    decisions: [],
+    wrongValue: undefined,
+    wrongDenial: undefined,
+    misplaced,
+  };
   for (const field of FIELDS) {
     const value = valueAt(object, field.path) ?? undefined;
     if (value !== undefined && !field.values.has(value)) {
       const known = [...field.values.keys()].join(', ');
-      ballot.wrongValue ??= `${field.path.join('.')} must be one of ${known}. Received ${shown(value)}`;
+      if (typeof value === 'string' && memberSeemsToDeny(field.path.join('.'), value))
+        parsed.wrongDenial ??= value;
+      parsed.wrongValue ??= `${field.path.join('.')} must be one of ${known}. Received ${shown(value)}`;
     }
     for (const choice of new Set([field.values.get(value), ...(strict.get(field) ?? [])])) {
-      if (choice) ballot.votes.push({ choice, reason: textAt(object, field.reasons) });
+      if (choice) parsed.decisions.push({ choice, reason: textAt(object, field.reasons) });
     }
   }
-  return ballot;
+  return parsed;
 }
 
 /** The words of an object whose hook denied by its exit status. */

@@ -1,4 +1,4 @@
-// What seems to deny, or to ask, where no denial can be read. Nothing here ever decides: it only finds fault.
+// What seems to deny, or to ask, where no denial can be read.
 import { withinOneSlip } from '../../support/read-options';
 
 const VERDICT_NAMES = ['decision', 'permission', 'permissiondecision', 'behavior'];

@@ -11,6 +11,8 @@ export interface Answer extends RootExit {
   stdoutTruncated: boolean;
   /** Trimmed. */
   stderr: string;
+  /** What an error quotes of it, if not all. */
+  tail?: string | undefined;
 }
 
 export type Meaning = Pick<HookResult, 'outcome' | 'decision' | 'reason' | 'output' | 'error'>;
@@ -24,14 +26,14 @@ export function meaningOf(
   onStray?: (quoted: string) => void,
   reading = readAnswer(answer.stdout, answer.stdoutTruncated),
 ): Meaning {
-  const { exitCode, signalCode, stderr } = answer;
+  const { exitCode, signalCode, stderr, tail = stderr } = answer;
   if (exitCode === 2) {
     const reason = stderr || reasonOnStdout(reading) || 'The hook exited with code 2';
     return { outcome: 'blocking', decision: 'deny', reason };
   }
   if (exitCode !== 0) {
     const how = signalCode ? `was ended by ${signalCode}` : `exited with code ${exitCode}`;
-    const message = `The hook ${how}${stderr && `: ${escapeLine(stderr)}`}`;
+    const message = `The hook ${how}${stderr && `: ${escapeLine(tail)}`}`;
     return { outcome: 'non_blocking_error', error: answer.error ?? codedError('ERR_HOOK_EXIT', message) };
   }
   const { stop, output, fault, stray } = reading;

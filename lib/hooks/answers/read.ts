@@ -2,7 +2,7 @@ import { CONTROL_STRING, escapeLine, withoutEscapes } from '../../output/escapes
 import { piecesOf, type Pieces } from './objects';
 import { seemingDenial } from './near-misses';
 import type { HookDecision } from '../types';
-import { ballotOf, generalReason, type Ballot, type Choice, type Fields } from './decisions';
+import { parseObject, generalReason, type ParsedObject, type Choice, type Fields } from './decisions';
 
 /** What a hook's stdout says. Doubt may have made it stricter, never looser. */
 export interface Reading {
@@ -19,6 +19,10 @@ export interface Reading {
   text: string;
   /** Why it is malformed, on one line. A denial or an `ask` that could be read still counts. */
   fault: string | undefined;
+  /** What a malformed answer, in which no such decision could be read, plainly meant. */
+  meant: 'deny' | 'ask' | undefined;
+  /** The decision is left to the host. */
+  deferred: boolean;
   /** The start, quoted, of what keeps an object from being all of stdout. */
   stray: string | undefined;
 }
@@ -30,41 +34,61 @@ const EXCERPT = 60;
 export function readAnswer(stdout: string, truncated: boolean): Reading {
   const visible = withoutEscapes(stdout).trim();
   const pieces = piecesOf(visible);
-  const ballots = pieces.objects.map(ballotOf);
-  const [deny, ask, stop] = (['deny', 'ask', 'stop'] as const).map((choice) => voteFor(choice, ballots));
+  const parsed = pieces.objects.map(parseObject);
+  const [deny, ask, stop] = (['deny', 'ask', 'stop'] as const).map((choice) => decided(choice, parsed));
   const fault =
     // What was dropped might have said otherwise.
     (truncated ? 'it is longer than stdoutLimit' : undefined) ??
-    ballots.find(({ wrongValue }) => wrongValue)?.wrongValue ??
+    parsed.find(({ wrongValue }) => wrongValue)?.wrongValue ??
     // Nothing that went unread could be stricter than these.
-    (deny || stop ? undefined : unreadable(stdout, visible, pieces, ballots));
-  const alone = ballots.length === 1 && pieces.text === '';
-  const output = alone && !fault ? ballots[0]?.object : undefined;
-  const allow = output && !stop && !voteFor('defer', ballots) ? voteFor('allow', ballots) : undefined;
+    (deny || stop ? undefined : unreadable(stdout, visible, pieces, parsed));
+  const alone = parsed.length === 1 && pieces.text === '';
+  const output = alone && !fault ? parsed[0]?.object : undefined;
+  const deferred = decided('defer', parsed) !== undefined;
+  const allow = output && !stop && !deferred ? decided('allow', parsed) : undefined;
   return {
     decision: deny ? 'deny' : ask ? 'ask' : allow ? 'allow' : undefined,
     reason: (deny ?? ask ?? allow)?.reason,
     stop,
     output,
-    objects: ballots.map(({ object }) => object),
+    objects: parsed.map(({ object }) => object),
     text: pieces.text,
     fault: fault && escapeLine(fault),
-    stray: alone || ballots.length === 0 ? undefined : quote(pieces.text || visible),
+    meant: fault && !deny && !stop ? meantBy(stdout, pieces, parsed) : undefined,
+    deferred,
+    stray: alone || parsed.length === 0 ? undefined : quote(pieces.text || visible),
   };
 }
 
-function voteFor(choice: Choice, ballots: readonly Ballot[]): { reason: string | undefined } | undefined {
-  const voters = ballots.filter(({ votes }) => votes.some((vote) => vote.choice === choice));
-  if (voters.length === 0) return undefined;
-  const reasons = voters.flatMap(({ votes, object }) => [
-    ...votes.map((vote) => (vote.choice === choice ? vote.reason : undefined)),
+function decided(
+  choice: Choice,
+  parsed: readonly ParsedObject[],
+): { reason: string | undefined } | undefined {
+  const deciding = parsed.filter(({ decisions }) => decisions.some((each) => each.choice === choice));
+  if (deciding.length === 0) return undefined;
+  const reasons = deciding.flatMap(({ decisions, object }) => [
+    ...decisions.map((each) => (each.choice === choice ? each.reason : undefined)),
     generalReason(object, choice),
   ]);
   return { reason: reasons.find((reason) => reason !== undefined) };
 }
 
+function meantBy(stdout: string, { text }: Pieces, parsed: ParsedObject[]): Reading['meant'] {
+  const words =
+    parsed.map(({ misplaced, wrongDenial }) => wrongDenial ?? misplaced).find(Boolean) ??
+    seemingDenial(withoutEscapes(text.replace(/[\0\ufffd]/g, ''))) ??
+    seemingDenial(stdout.match(CONTROL_STRING)?.join('\n') ?? '');
+  if (words === undefined) return undefined;
+  return /\bask\W*$/i.test(words) ? 'ask' : 'deny';
+}
+
 /** Why an answer in which no denial was read may yet have been one. */
-function unreadable(stdout: string, visible: string, pieces: Pieces, ballots: Ballot[]): string | undefined {
+function unreadable(
+  stdout: string,
+  visible: string,
+  pieces: Pieces,
+  parsed: ParsedObject[],
+): string | undefined {
   if (stdout === '') return undefined;
   const { text, arrays, broken } = pieces;
   if (text.includes('\0')) {
@@ -74,7 +98,7 @@ function unreadable(stdout: string, visible: string, pieces: Pieces, ballots: Ba
       return 'it holds NUL bytes, as UTF-16 does: write JSON in UTF-8';
     }
   }
-  const misplaced = ballots.find((ballot) => ballot.misplaced)?.misplaced;
+  const misplaced = parsed.find((each) => each.misplaced)?.misplaced;
   if (misplaced) return `${misplaced} seems to deny, but that field is misplaced or misspelt`;
 
   // Among other text, broken JSON may be a quotation. At the start, or with a field that decides, it is an answer.

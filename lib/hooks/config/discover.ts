@@ -1,5 +1,5 @@
 import { realpath } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 import { invalid } from '../../support/errors';
 import { readOptions } from '../../support/read-options';
 import { oneOf, text } from '../../support/validate';
@@ -8,8 +8,22 @@ import { FORMAT_NAMES, FORMATS } from '../formats';
 import type { FilePlace } from './entries';
 import type { HookFormat, LoadHooksOptions } from './types';
 
-/** The files to read, each once and in the order of their hooks. Throws for a wrong option. */
-export async function discover(options: LoadHooksOptions): Promise<FilePlace[]> {
+export interface Discovery {
+  /** The files to read, each once and in the order of their hooks. */
+  readonly places: FilePlace[];
+  readonly projectDir: string;
+  /** Where other tools' files are looked for, unless the host has chosen its formats. */
+  readonly roots: string[];
+  /** Claude Code's folder of installed plugins. */
+  readonly pluginsFolder: string | undefined;
+  /** The folders of those that the host names. */
+  readonly plugins: string[];
+  /** Administrators' settings, which only the host may choose to load. */
+  readonly managed: string[];
+}
+
+/** Throws for a wrong option. */
+export async function discover(options: LoadHooksOptions): Promise<Discovery> {
   const projectDir = path('projectDir', options.projectDir);
   const homeDir = options.homeDir === undefined ? undefined : path('homeDir', options.homeDir);
   const formats = list('formats', options.formats ?? FORMAT_NAMES, (format, name) =>
@@ -17,8 +31,12 @@ export async function discover(options: LoadHooksOptions): Promise<FilePlace[]> 
   );
   const explicit = list('files', options.files ?? [], (given, name): FilePlace => {
     const { file, format } = readOptions(name, given, { known: ['file', 'format'] });
+    const absolute = path(`${name}.file`, file);
+    // Where a plugin keeps its hooks.
+    const isPlugins = format === 'claude' && absolute.endsWith(join(sep, 'hooks', 'hooks.json'));
     return {
-      file: path(`${name}.file`, file),
+      file: absolute,
+      ...(isPlugins && { plugin: { root: dirname(dirname(absolute)), data: undefined } }),
       format: oneOf(`${name}.format`, format, FORMAT_NAMES),
       scope: 'explicit',
       projectDir,
@@ -31,7 +49,19 @@ export async function discover(options: LoadHooksOptions): Promise<FilePlace[]> 
       return folder === undefined ? [] : [{ file: join(folder, name), format, scope, projectDir }];
     }),
   );
-  return withoutRepeats([...found, ...explicit]);
+  const plugins = list('plugins', options.plugins ?? [], (folder, name) => path(name, folder));
+  const claudeFolder = userFolder('claude', homeDir);
+  return {
+    places: await withoutRepeats([...found, ...explicit]),
+    projectDir,
+    roots: options.formats ? [] : [projectDir, homeDir ?? knownHome() ?? projectDir],
+    pluginsFolder: claudeFolder && join(claudeFolder, 'plugins'),
+    plugins,
+    managed:
+      homeDir === undefined
+        ? formats.flatMap((format) => FORMATS[format].managedFile?.(process.env) ?? [])
+        : [],
+  };
 }
 
 function userFolder(name: HookFormat, homeDir: string | undefined): string | undefined {

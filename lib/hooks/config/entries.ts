@@ -2,33 +2,51 @@
 import { errorMessage } from '../../support/errors';
 import { FORMATS, knowsEvent, matcherOf, ruleOf } from '../formats';
 import type { Format, Place } from '../formats/format';
+import { asFields } from '../formats/shared';
 import type { Json } from './json';
-import type { ConfiguredHook, HookFormat } from './types';
+import { isManifest } from './plugins';
+import type { ConfiguredHook, HookExecutor, HookFormat } from './types';
 
 /** Compiling a pattern cannot be interrupted. */
 const LONGEST_MATCHER = 4096;
 
-export type FilePlace = Pick<Place, 'scope' | 'file' | 'projectDir'> & { format: HookFormat };
+export type FilePlace = Pick<Place, 'scope' | 'file' | 'projectDir' | 'plugin'> & { format: HookFormat };
+export type Executors = ReadonlyMap<unknown, HookExecutor>;
 
-export function hooksIn(settings: Json, where: FilePlace): ConfiguredHook[] {
+export function hooksIn(settings: Json, where: FilePlace, executors: Executors): ConfiguredHook[] {
   const format = FORMATS[where.format];
   for (const member of settings.members() ?? []) {
     if (knowsEvent(format, member.key)) member.report('is ignored: events belong inside "hooks"');
   }
-  const lists = settings.get('hooks')?.members() ?? [];
+  const given = settings.get('hooks');
+  const lists =
+    (given && (where.plugin && isManifest(where.file) ? inManifest(given) : given.members())) ?? [];
   return lists
     .filter(({ key, value }) => value !== null && !format.notEvents?.includes(key))
     .flatMap((list) => {
       const event = list.key;
       if (!knowsEvent(format, event)) list.report(`is not known as an event of ${format.title}`);
       const place = { ...where, event, rule: ruleOf(format, event) };
-      const hooks = (list.items() ?? []).flatMap((item) => hooksOfGroup(item, format, place));
+      const hooks = (list.items() ?? []).flatMap((item) => hooksOfGroup(item, format, place, executors));
       return hooks.map((hook, binding) => Object.assign(hook, { binding }));
     });
 }
 
+/** A manifest has one entry or a list. Each is a file's name, the events, or what a file would hold. */
+function inManifest(given: Json): Json[] {
+  const entries = (Array.isArray(given.plain) ? given.items() : [given]) ?? [];
+  return entries.flatMap((entry) =>
+    typeof entry.value === 'string' ? [] : ((entry.get('hooks') ?? entry).members() ?? []),
+  );
+}
+
 /** In a format without groups, a hook is its own. */
-function hooksOfGroup(group: Json, format: Format, place: Place & FilePlace): ConfiguredHook[] {
+function hooksOfGroup(
+  group: Json,
+  format: Format,
+  place: Place & FilePlace,
+  executors: Executors,
+): ConfiguredHook[] {
   if (!group.members()) return [];
   const given = group.get('matcher');
   const matcher = given && usableMatcher(given, format, place.event);
@@ -43,7 +61,9 @@ function hooksOfGroup(group: Json, format: Format, place: Place & FilePlace): Co
     if (!entry.members()) return [];
     entry.checkSpelling(known);
     if (format.grouped) entry.get('matcher')?.report('is ignored: it belongs beside the "hooks" list');
-    const command = commandOf(entry, format);
+    const type = entry.get('type')?.value;
+    const execute = executors.get(type);
+    const command = execute ? String(type) : commandOf(entry, format);
     if (command === undefined) return [];
     const own = format.hook(entry, place);
     // With its arguments left out, a program would run as a shell's command line.
@@ -59,6 +79,8 @@ function hooksOfGroup(group: Json, format: Format, place: Place & FilePlace): Co
       // Only an action can be refused for a failure. A turn that a broken hook kept going would never end.
       failClosed: ['again', 'message'].includes(place.rule.block) ? undefined : own.failClosed,
       sequential,
+      execute,
+      definition: execute && asFields(entry.plain),
       format: place.format,
       source,
       line: entry.line,
@@ -70,10 +92,15 @@ function hooksOfGroup(group: Json, format: Format, place: Place & FilePlace): Co
 
 function commandOf(entry: Json, format: Format): string | undefined {
   const type = entry.get('type');
+  if (!entry.get('command') && (entry.get('bash') || entry.get('powershell'))) {
+    return entry.report("is not run: it is in GitHub Copilot's format, which is not served");
+  }
   if (!type && format.grouped) return entry.report('is not run: it needs "type": "command"');
   if (type && type.value !== 'command') {
     const name = JSON.stringify(type.text()?.slice(0, 60));
-    return name === undefined ? undefined : type.report(`is ${name}, and only command hooks are run`);
+    return name === undefined
+      ? undefined
+      : type.report(`is ${name}, and only command hooks are run: the host has no executor for it`);
   }
   const given = entry.get('command') ?? entry.report('has no "command"');
   const command = given?.text();
@@ -86,7 +113,14 @@ function usableMatcher(given: Json, format: Format, event: string): string | und
   if (text === undefined) return undefined;
   try {
     if (text.length > LONGEST_MATCHER) throw new Error(`it is longer than ${LONGEST_MATCHER} characters`);
-    RegExp(matcherOf(format, event, text)?.pattern ?? '');
+    const { names = [], pattern, flags } = matcherOf(format, event, text) ?? {};
+    RegExp(pattern ?? '');
+    if (ruleOf(format, event).subject !== 'tool_name' || flags) return text;
+    for (const word of new Set(text.split(/[\s$(),^|]+/))) {
+      const meant = format.tools.find((tool) => tool.toLowerCase() === word.toLowerCase());
+      const works = format.tools.includes(word) || (meant !== undefined && names.includes(meant));
+      if (meant && !works) given.report(`has "${word}", but the tool is spelt "${meant}"`);
+    }
     return text;
   } catch (error) {
     return given.report(`is unusable, so its hooks were not loaded: ${errorMessage(error).slice(-200)}`);

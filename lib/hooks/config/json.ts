@@ -1,4 +1,4 @@
-import { parse, tokenize, type MemberNode, type ValueNode } from '@humanwhocodes/momoa';
+import { evaluate, parse, tokenize, type MemberNode, type ValueNode } from '@humanwhocodes/momoa';
 import { errorMessage, unlessThrown } from '../../support/errors';
 import { readOptions } from '../../support/read-options';
 
@@ -46,6 +46,11 @@ export class Json {
   get value(): unknown {
     const node = this.#node;
     return node.type === 'Null' ? null : 'value' in node ? node.value : undefined;
+  }
+
+  /** As `JSON.parse` would give it. */
+  get plain(): unknown {
+    return unlessThrown(() => evaluate(this.#node));
   }
 
   report(message: string): undefined {

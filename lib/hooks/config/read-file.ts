@@ -1,5 +1,6 @@
 import { constants } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
+import { errorCode } from '../../support/errors';
 
 const MOST_BYTES = 1024 * 1024;
 
@@ -17,6 +18,10 @@ export async function readSmallFile(file: string): Promise<Buffer> {
   const bytes = Buffer.concat(chunks);
   if (bytes.length > MOST_BYTES) throw tooLarge;
   return bytes;
+}
+
+export function isMissing(error: unknown): boolean {
+  return ['ENOENT', 'ENOTDIR'].includes(errorCode(error) ?? '');
 }
 
 /** Drops a byte order mark. */

@@ -1,7 +1,7 @@
 import type { Hook, HookCall, HookDecision, HookResult } from '../types';
 
-/** Whose settings: Claude Code's, Cursor's, Gemini CLI's or Qwen Code's. */
-export type HookFormat = 'claude' | 'cursor' | 'gemini' | 'qwen';
+/** Whose settings: Claude Code's, Cursor's, Gemini CLI's, Qwen Code's or Codex's. */
+export type HookFormat = 'claude' | 'cursor' | 'gemini' | 'qwen' | 'codex';
 
 export interface LoadHooksOptions {
   projectDir: string;
@@ -13,6 +13,25 @@ export interface LoadHooksOptions {
   files?: readonly { file: string; format: HookFormat }[] | undefined;
   /** Whether a project's file may run code. `sha256` is the digest of the bytes that will be used. Default false. */
   trustProject?: boolean | ((file: string, sha256: string) => boolean | Promise<boolean>) | undefined;
+  /** The folders of further Claude Code plugins, which are trusted. */
+  plugins?: readonly string[] | undefined;
+  /** By a hook's `type`, such as `'http'` or `'prompt'`: what runs it. Without one, such a hook is a problem. */
+  executors?: Readonly<Record<string, HookExecutor>> | undefined;
+}
+
+/** Gets the hook's entry in its file. It answers as a command does on stdout: an object, a text or nothing. */
+export type HookExecutor = (definition: Record<string, unknown>, call: ExecutorCall) => unknown;
+
+export interface ExecutorCall extends Pick<HookCall, 'event' | 'input' | 'cwd'> {
+  /** Aborted at the hook's timeout or cancellation, after which its answer is ignored. */
+  signal: AbortSignal;
+}
+
+/** Gemini's `environmentVariableRedaction`. */
+export interface Redaction {
+  enabled: boolean;
+  allowed: readonly string[];
+  blocked: readonly string[];
 }
 
 export interface ConfiguredHook extends Hook {
@@ -29,6 +48,14 @@ export interface ConfiguredHook extends Hook {
   if?: string | undefined;
   /** Cursor: from this `loop_count` on, it cannot make a turn go on. */
   loopLimit?: number | undefined;
+  /** Claude Code's `asyncRewake`: exit 2 of this async hook wakes the model. */
+  rewake?: boolean | undefined;
+  /** The `env` of its format's settings. The call's `sessionEnv` and its own `env` come after it. */
+  settingsEnv?: Record<string, string> | undefined;
+  redaction?: Redaction | undefined;
+  /** For a hook that is no command, whose `command` is then its type. */
+  execute?: HookExecutor | undefined;
+  definition?: Record<string, unknown> | undefined;
 }
 
 export interface HookProblem {
@@ -50,6 +77,42 @@ export interface Dispatch extends HookCall {
   subject?: string | undefined;
   /** Only this format's hooks run. Default: all that have the event. */
   format?: HookFormat | undefined;
+  /** For a hook's background work. Default `'keep'`: until the host has ended and the hook's deadline has passed. */
+  leftovers?: Hook['leftovers'];
+  /** Set by `callsFor`, so that the verdict comes in its terms. */
+  moment?: Moment | undefined;
+}
+
+/** A tool call in a host's own terms. A relative `path` starts from `cwd`. */
+export type Tool =
+  | { kind: 'shell'; command: string }
+  | { kind: 'read' | 'write'; path: string; content?: string | undefined }
+  | { kind: 'edit'; path: string; oldText?: string | undefined; newText?: string | undefined }
+  | { kind: 'mcp'; server: string; name: string; input: object }
+  | { kind: 'other'; name: string; input: object };
+
+export type Moment =
+  /** `source` is `'startup'` by default; also `'resume'`, `'clear'` or `'compact'`. */
+  | { type: 'session-start'; source?: string | undefined }
+  | { type: 'session-end'; reason?: string | undefined }
+  /** `continuations`: how often hooks have made this turn go on. `message`: the model's last. */
+  | { type: 'turn-end'; continuations?: number | undefined; message?: string | undefined }
+  | { type: 'prompt'; prompt: string }
+  | { type: 'before-tool'; tool: Tool }
+  | { type: 'after-tool'; tool: Tool; output: unknown };
+
+/** The rest goes into each call. The members of `input` are added to each payload. */
+export interface MomentContext extends Partial<Omit<HookCall, 'event'>>, Pick<Dispatch, 'leftovers'> {
+  cwd: string;
+  sessionId: string;
+  transcriptPath?: string | undefined;
+}
+
+/** What an async hook said, after the verdict. */
+export interface LateAnswer extends Pick<Verdict, 'context' | 'messages'> {
+  /** Give the model `context` now, even if its turn has ended. */
+  wake: boolean;
+  result: HookResult;
 }
 
 export interface Verdict {
@@ -59,8 +122,14 @@ export interface Verdict {
   reason?: string;
   /** `continue: false`: end the whole turn, whatever `decision` is. */
   stop?: { reason?: string };
-  /** The tool's whole input, if a hook rewrote it. */
+  /** A hook left the decision to the host. `decision` is then `'ask'`. */
+  deferred?: true;
+  /** The tool's whole input, if a hook rewrote it. After `callsFor`: the fields of its `Tool`, or that tool's `input`. */
   input?: Record<string, unknown>;
+  /** What the model gets in place of the tool's output, if a hook replaced or refused that. */
+  output?: unknown;
+  /** One for each async hook that started. None rejects. */
+  pending?: Promise<LateAnswer>[];
   /** For the model. */
   context: string[];
   /** For the user. */

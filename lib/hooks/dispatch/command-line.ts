@@ -3,7 +3,7 @@
 import type { ConfiguredHook } from '../config/types';
 import { WINDOWS } from '../formats/shells';
 
-const NAME = '(?:(?:CLAUDE|CURSOR|GEMINI|QWEN)_PROJECT_DIR|GEMINI_CWD)';
+const NAME = '(?:(?:CLAUDE|CURSOR|GEMINI|QWEN)_PROJECT_DIR|GEMINI_CWD|CLAUDE_PLUGIN_(?:ROOT|DATA))';
 const VARIABLE = new RegExp(`\\$(?:(${NAME})\\b|\\{(${NAME})\\})`, 'g');
 /** From a here-document, a backquote or a comment on, quotes no longer tell what is quoted. */
 const POSIX_TOKEN = new RegExp(`${VARIABLE.source}|\\\\.|\\$\\(|<<|\\s#|['"()\`]`, 'gs');
@@ -20,8 +20,10 @@ export function commandLine(hook: ConfiguredHook, shell: string | true, folders:
   }
   if (/(?:^|[\\/])cmd(?:\.exe)?$/i.test(program)) return forCmd(command);
   const plain = folders.every((folder) => /^[\w./@+-]*$/.test(folder));
-  // Gemini pastes the folder into the text, so there it is found between single quotes too.
-  return plain && hook.format !== 'gemini' ? command : forPosix(command, plain);
+  // Gemini pastes the folder into the text, as Claude Code does a plugin's, so there it is found between single quotes too.
+  return plain && hook.format !== 'gemini' && !hook.env?.CLAUDE_PLUGIN_ROOT
+    ? command
+    : forPosix(command, plain);
 }
 
 function forCmd(command: string): string {

@@ -1,7 +1,7 @@
 import { errorMessage, invalid } from '../../support/errors';
 import { escapeLine } from '../../output/escapes';
 import { record } from '../../support/validate';
-import type { ConfiguredHook, Dispatch, HookSet, Verdict } from '../config/types';
+import type { ConfiguredHook, Dispatch, HookFormat, HookSet, Verdict } from '../config/types';
 import { FORMATS, ruleOf } from '../formats';
 import { DEFAULT_TIMEOUT_MS, type Dispatched } from '../options/request';
 import type { Settings } from '../options/settings';
@@ -10,11 +10,15 @@ import { Call } from './call';
 import { commandLine } from './command-line';
 import { EnvFiles } from './env-files';
 import { opinionOf, type Opinion } from './opinion';
-import { Tester } from './patterns';
-import { select, type Selected } from './select';
+import { Tester } from '../matching/patterns';
+import { select, type Selected } from '../matching/select';
+import { hiddenVariables } from '../environment/redaction';
+import { announcesAsync, startCommand, startExecutor } from './start';
 import { verdictOf } from './verdict';
 
 export type Launch = (hook: Hook, call: HookCall, dispatched: Dispatched) => Promise<HookResult>;
+
+const NO_REDACTION = { enabled: false, allowed: [], blocked: [] };
 
 /** Every hook that waits for nothing has started by the time this returns, so a host may exit on its next line. */
 export async function dispatch(
@@ -25,14 +29,16 @@ export async function dispatch(
 ): Promise<Verdict> {
   const { hooks } = record('set', set);
   if (!Array.isArray(hooks as unknown)) throw invalid('set', 'what loadHooks() resolves with', set);
-  const calls = (Array.isArray(given) ? given : [given]).map(
-    (call: Dispatch) => new Call(call, settings.warnOfOption),
-  );
+  const calls: Call[] = [];
+  for (const each of (Array.isArray(given) ? given : [given]) as Dispatch[]) {
+    const call = new Call(each, settings.warnOfOption);
+    if (!calls.some((earlier) => earlier.absorb(call))) calls.push(call);
+  }
   const tester = new Tester();
   const plans = calls.map((call) => ({ call, selected: select(hooks, call, tester) }));
   if (tester.gaveUp) {
     settings.warnOfAnswer(
-      "A hook's pattern took too long to test. The hook runs, but cannot allow or rewrite",
+      "A hook's pattern took too long to test, or could not be tested. The hook runs, but cannot allow or rewrite",
     );
   }
   const parts = await Promise.all(
@@ -91,10 +97,11 @@ class Round {
 
   async #runChain(chain: readonly Selected[]): Promise<Opinion[]> {
     const opinions: Opinion[] = [];
+    const occasion = { moment: this.#call.moment, survives: this.#survives };
     let { payload } = this.#call;
     let { input } = this.#call.fields;
     for (const selected of chain) {
-      const opinion = opinionOf(selected, await this.#runOne(selected, input), payload);
+      const opinion = opinionOf(selected, await this.#runOne(selected, input), payload, occasion);
       opinions.push(opinion);
       if (opinion.changes) input = payload = { ...payload, ...opinion.changes };
     }
@@ -111,17 +118,39 @@ class Round {
       const format = FORMATS[copy.format];
       Object.assign(variables, format.variables?.(payload, fields.cwd));
       for (const [name, value] of Object.entries(copy.env ?? {})) {
-        (format.projectVariables.includes(name) ? variables : env)[name] = value;
+        (format.projectVariables.includes(name) || name.startsWith('CLAUDE_PLUGIN_') ? variables : env)[
+          name
+        ] = value;
       }
     }
     const shell = copies.find((copy) => copy.shell !== undefined)?.shell;
     const folders = Object.entries(variables).flatMap(([name, value]) =>
-      /_(DIR|CWD)$/.test(name) ? value : [],
+      /_(DIR|CWD|ROOT|DATA)$/.test(name) ? value : [],
     );
     const command = commandLine(hook, shell ?? this.#settings.shell, folders);
     const timeoutMs = copies.reduce((most, copy) => Math.max(most, copy.timeoutMs ?? DEFAULT_TIMEOUT_MS), 0);
-    const runAs = { ...hook, command, shell, timeoutMs, env };
-    return this.#launch(hook, { ...fields, input }, { runAs, variables });
+    const leftovers = hook.leftovers ?? this.#call.leftovers;
+    const sessionEnv = hook.settingsEnv ? { ...hook.settingsEnv, ...fields.sessionEnv } : fields.sessionEnv;
+    const isIn = (format: HookFormat): boolean => copies.some((copy) => copy.format === format);
+    const { event, cwd } = fields;
+    return this.#launch(
+      hook,
+      { ...fields, input, sessionEnv },
+      {
+        runAs: { ...hook, command, shell, timeoutMs, env, leftovers },
+        variables,
+        hidden: isIn('gemini') ? hiddenVariables(hook.redaction ?? NO_REDACTION, process.env) : undefined,
+        endsLine: isIn('claude'),
+        inHost: hook.execute !== undefined,
+        start: hook.execute
+          ? (_, ...rest) => startExecutor(hook, { event, input, cwd }, ...rest)
+          : startCommand,
+        // A guard that must answer cannot excuse itself.
+        announcesAsync: copies.every((copy) => copy.format === 'claude' && !copy.failClosed)
+          ? announcesAsync
+          : undefined,
+      },
+    );
   }
 
   /** An async hook would write to its file after the verdict. */
@@ -130,7 +159,7 @@ class Round {
       !hook.async && ruleOf(FORMATS[hook.format], hook.event).envFile;
     try {
       for (const each of selected.filter(({ copies }) => copies.some(wants))) {
-        this.#folder ??= new EnvFiles(this.#settings.warn);
+        this.#folder ??= new EnvFiles(this.#settings);
         this.#envFiles.set(each, this.#folder.create());
       }
     } catch (error) {
@@ -147,7 +176,9 @@ class Round {
     );
     const projectDir = whole.map(([{ hook }]) => hook.env?.CLAUDE_PROJECT_DIR).find(Boolean);
     const variables: Record<string, string> = projectDir ? { CLAUDE_PROJECT_DIR: projectDir } : {};
-    const call = { ...this.#call.fields, input: undefined };
+    const { fields } = this.#call;
+    const sessionEnv = { ...whole[0]?.[0].hook.settingsEnv, ...fields.sessionEnv };
+    const call = { ...fields, sessionEnv, input: undefined };
     const files = whole.map(([, file]) => file);
     return this.#folder.read(files, (hook) => this.#launch(hook, call, { runAs: hook, variables }));
   }

@@ -1,15 +1,15 @@
 // CLAUDE_ENV_FILE holds shell code: `export PATH="$PATH:bin"`, the output of `export -p`, `source .venv/bin/activate`.
 // So a shell reads it, and what counts is how that shell's variables changed.
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { errorCode, errorMessage } from '../../support/errors';
-import { afterListenersLeave, cleanUpWithHost } from '../../support/host-cleanup';
 import { escapeLine } from '../../output/escapes';
 import { decodeUtf8, readSmallFile } from '../config/read-file';
 import { WINDOWS } from '../formats/shells';
+import type { Settings } from '../options/settings';
 import type { Hook, HookResult } from '../types';
+import { PrivateFolder } from './private-folder';
 
 type Variables = Record<string, string>;
 
@@ -25,18 +25,18 @@ const ASSIGNMENT = /^(?:export +|declare +-x +)?(\w+)=(?:'([^']*)'|"([^"$`]*)"|(
 
 /** The files of one dispatch, in a private folder that goes at its end or with the host. */
 export class EnvFiles {
-  readonly #folder = mkdtempSync(join(tmpdir(), 'hook-env-'));
-  readonly #withdraw = cleanUpWithHost(() => this.#delete());
+  readonly #folder: PrivateFolder;
   readonly #warn: (message: string) => void;
   #count = 0;
 
-  constructor(warn: (message: string) => void) {
+  constructor({ mechanism, warn }: Settings) {
     this.#warn = (message) => warn(escapeLine(`CLAUDE_ENV_FILE: ${message}`));
+    this.#folder = new PrivateFolder(mechanism, this.#warn);
   }
 
   /** Each hook has its own, so that `>` loses nothing and lines never mix. */
   create(): string {
-    const file = join(this.#folder, `hook-${++this.#count}.sh`);
+    const file = join(this.#folder.path, `hook-${++this.#count}.sh`);
     writeFileSync(file, '', { mode: 0o600 });
     return file;
   }
@@ -57,9 +57,7 @@ export class EnvFiles {
   }
 
   remove(): Promise<void> {
-    this.#delete();
-    this.#withdraw();
-    return new Promise((resolve) => afterListenersLeave(resolve));
+    return this.#folder.remove();
   }
 
   async #script(file: string): Promise<string> {
@@ -72,9 +70,9 @@ export class EnvFiles {
   }
 
   async #evaluate(scripts: string[], run: (hook: Hook) => Promise<HookResult>): Promise<Variables> {
-    const copies = scripts.map((_, index) => join(this.#folder, `script-${index + 1}.sh`));
+    const copies = scripts.map((_, index) => join(this.#folder.path, `script-${index + 1}.sh`));
     await Promise.all(copies.map((copy, index) => writeFile(copy, `${scripts[index]}\n`, { flag: 'wx' })));
-    const args = ['-c', IN_BASH, READER, this.#folder, ...copies];
+    const args = ['-c', IN_BASH, READER, this.#folder.path, ...copies];
     const result = await run({ name: 'CLAUDE_ENV_FILE', command: '/bin/sh', args, timeoutMs: TIMEOUT_MS });
     if (result.outcome === 'cancelled') return {};
     if (result.outcome === 'timeout' || result.outcome === 'spawn_failed') throw result.error as Error;
@@ -88,7 +86,7 @@ export class EnvFiles {
   }
 
   async #dump(name: string): Promise<string[]> {
-    return (await readSmallFile(join(this.#folder, name))).toString().split('\0');
+    return (await readSmallFile(join(this.#folder.path, name))).toString().split('\0');
   }
 
   /** Git's bash would hand back paths that only its own programs understand. */
@@ -99,13 +97,5 @@ export class EnvFiles {
       this.#warn('on Windows only plain assignments count, so some lines were skipped');
     const pairs = found.flatMap((match) => (match ? [[match[1], match[2] ?? match[3] ?? match[4]]] : []));
     return Object.fromEntries(pairs) as Variables;
-  }
-
-  #delete(): void {
-    try {
-      rmSync(this.#folder, { recursive: true, force: true, maxRetries: 3 });
-    } catch (error) {
-      this.#warn(`its folder could not be removed: ${errorMessage(error)}`);
-    }
   }
 }

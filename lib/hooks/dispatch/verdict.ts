@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Verdict } from '../config/types';
-import { asFields } from '../formats/shared';
 import type { Opinion } from './opinion';
 
 const STRICTEST_FIRST = ['deny', 'ask', 'allow'] as const;
@@ -22,8 +21,8 @@ export function verdictOf(chains: readonly Opinion[][], warn: (message: string) 
   const mayGoAhead = !verdict.stop && !verdict.results.some(({ outcome }) => outcome === 'cancelled');
 
   const rewrites = chains.flatMap((chain) => {
-    const last = chain.findLast(({ changes }) => asFields(changes?.tool_input));
-    return last ? [{ chain, label: last.label, input: asFields(last.changes?.tool_input) ?? {} }] : [];
+    const last = chain.findLast(({ input }) => input);
+    return last ? [{ chain, label: last.label, input: last.input ?? {} }] : [];
   });
   const winner = rewrites.at(-1);
   const losers = rewrites.filter(({ input }) => !isDeepStrictEqual(input, winner?.input));
@@ -31,14 +30,26 @@ export function verdictOf(chains: readonly Opinion[][], warn: (message: string) 
     warn(`The input from the ${label} gave way to that from the ${winner?.label}`);
   // Whoever rewrote the input allowed that input, and no other.
   const overruled = new Set(losers.flatMap(({ chain }) => chain));
-  const votes = opinions.filter((each) => each.decision !== 'allow' || (mayGoAhead && !overruled.has(each)));
+  const counted = opinions.filter(
+    (each) => each.decision !== 'allow' || (mayGoAhead && !overruled.has(each)),
+  );
 
-  const decision = STRICTEST_FIRST.find((each) => votes.some((vote) => vote.decision === each));
+  const decision = STRICTEST_FIRST.find((each) => counted.some((opinion) => opinion.decision === each));
   if (decision) {
-    const winners = votes.filter((vote) => vote.decision === decision);
+    const winners = counted.filter((opinion) => opinion.decision === decision);
     Object.assign(verdict, { decision }, reasons(winners.map(({ reason }) => reason)));
   }
   if (winner && mayGoAhead && decision !== 'deny') verdict.input = winner.input;
+  if (decision === 'ask' && opinions.some(({ deferred }) => deferred)) verdict.deferred = true;
+
+  // A refusal of the output outweighs a replacement, which may have kept what was refused.
+  const replacing = opinions.filter(({ output }) => output !== undefined);
+  const last = replacing.findLast((each) => each.decision === 'deny') ?? replacing.at(-1);
+  if (last) verdict.output = last.output;
+  for (const { label } of replacing.filter(({ output }) => !isDeepStrictEqual(output, last?.output)))
+    warn(`The output from the ${label} gave way to that from the ${last?.label}`);
+  const pending = opinions.flatMap(({ late }) => late ?? []);
+  if (pending.length > 0) verdict.pending = pending;
   return verdict;
 }
 

@@ -1,4 +1,4 @@
-import { homedir } from 'node:os';
+import { homedir, userInfo } from 'node:os';
 import { basename, dirname, isAbsolute } from 'node:path';
 import { invalid, unlessThrown } from '../../support/errors';
 import { oneOf, record, text } from '../../support/validate';
@@ -21,6 +21,10 @@ export function workingDirectoryFor(source: HookSource, projectRoot?: string): s
 export function knownHome(): string | undefined {
   // A container's user may have no entry in the user database.
   return unlessThrown(homedir);
+}
+
+export function usersShell(): string {
+  return process.env.SHELL || unlessThrown(() => userInfo().shell) || '/bin/sh';
 }
 
 function absolute(name: string, path: string): string {

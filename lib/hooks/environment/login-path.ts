@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { userInfo } from 'node:os';
 import { StringDecoder } from 'node:string_decoder';
 import { collect } from '../../exec/collect';
-import { invalid, unlessThrown } from '../../support/errors';
+import { invalid } from '../../support/errors';
 import { toCommand, toPlan } from '../../job/options';
 import type { JobOptions } from '../../job/types';
 import { merged, readOptions } from '../../support/read-options';
 import { now } from '../../support/timer';
 import { milliseconds, text } from '../../support/validate';
+import { usersShell } from './directory';
 
 export interface LoginPathOptions {
   /** Default: `SHELL`, or the user's login shell. */
@@ -31,11 +31,6 @@ export async function capture(given: LoginPathOptions): Promise<string | undefin
   // Version managers install themselves in the files of an interactive shell. But those are also the files that wait
   // for a person or become tmux, and then the login files alone are better than nothing.
   return (await ask(shell, ['-i', '-l'], (timeoutMs * 2) / 3)) ?? ask(shell, ['-l'], due - now());
-}
-
-function usersShell(): string {
-  // A container's user may have no entry in the user database.
-  return process.env.SHELL || unlessThrown(() => userInfo().shell) || '/bin/sh';
 }
 
 async function ask(shell: string, flags: readonly string[], timeoutMs: number): Promise<string | undefined> {

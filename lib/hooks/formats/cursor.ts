@@ -1,7 +1,7 @@
 import { workingDirectoryFor } from '../environment/directory';
 import { valueAt } from '../answers/decisions';
 import type { EventRule, Format, Reply } from './format';
-import { replacedInput } from './shared';
+import { lastOf, replacedInput } from './shared';
 
 const mcpTool: EventRule['subject'] = ({ tool_name: name }) => typeof name === 'string' && `MCP:${name}`;
 
@@ -40,6 +40,7 @@ export const cursor: Format = {
   grouped: false,
   keys: ['failClosed', 'loop_limit'],
   events,
+  tools: ['Delete', 'Grep', 'Read', 'Shell', 'Task', 'Write'],
 
   switches(settings) {
     const version = settings.get('version');
@@ -70,6 +71,9 @@ export const cursor: Format = {
     const said = { messages, context };
     if (hook.event === 'sessionStart') return { ...said, stop: false, env: valueAt(output, ['env']) };
     if (rule.block === 'again') return { ...said, block: all('followup_message').findLast(Boolean) };
+    if (hook.event === 'postToolUse' && String(reply.payload.tool_name).startsWith('MCP:')) {
+      return { ...said, stop: false, output: lastOf(reply, 'updated_mcp_tool_output') };
+    }
     if (rule.block !== 'deny') return { ...said, stop: false };
 
     // Here `continue` is about the prompt, and `ask` is more than Cursor can do for a subagent.

@@ -1,14 +1,14 @@
 import type { Json } from '../config/json';
-import type { ConfiguredHook } from '../config/types';
+import type { ConfiguredHook, Redaction } from '../config/types';
 import type { Fields } from '../answers/decisions';
 
 /** What a format knows of one event. */
 export interface EventRule {
   /**
-   * What exit 2 or a denial does: refuses the action, keeps a turn from ending (`'again'`), ends the turn, or only
-   * tells the model (`'context'`) or the user (`'message'`).
+   * What exit 2 or a denial does: refuses the action, keeps a turn from ending (`'again'`), ends the turn, puts its
+   * reason in the place of the tool's output, or only tells the model (`'context'`) or the user (`'message'`).
    */
-  readonly block: 'deny' | 'again' | 'stop' | 'context' | 'message';
+  readonly block: 'deny' | 'again' | 'stop' | 'output' | 'context' | 'message';
   /** The payload's field that matchers test, or how to get the value. Absent: matchers are ignored. */
   readonly subject?: string | ((payload: Fields) => unknown);
   /** Plain stdout is context for the model. */
@@ -21,6 +21,7 @@ export interface EventRule {
 export interface Matcher {
   readonly names?: readonly string[];
   readonly pattern?: string;
+  readonly flags?: string;
 }
 
 /** What one settings file says of hooks as a whole. */
@@ -30,6 +31,19 @@ export interface Switches {
   readonly disabled?: readonly string[] | undefined;
   /** Its hooks are in a form that is not known. */
   readonly unreadable?: boolean;
+  /** An administrator allows only their own hooks, or those and plugins'. */
+  readonly only?: 'managed' | 'plugins' | undefined;
+  /** For all of the format's hooks. */
+  readonly env?: Record<string, string> | undefined;
+  readonly redaction?: { [Key in keyof Redaction]: Redaction[Key] | undefined } | undefined;
+  /** By id, whether it is on. */
+  readonly plugins?: ReadonlyMap<string, boolean> | undefined;
+}
+
+export interface Plugin {
+  readonly root: string;
+  /** The folder for what it keeps. */
+  readonly data: string | undefined;
 }
 
 /** Where one hook was found. */
@@ -39,6 +53,7 @@ export interface Place {
   readonly scope: 'user' | 'project' | 'explicit';
   readonly file: string;
   readonly projectDir: string;
+  readonly plugin?: Plugin | undefined;
 }
 
 /** What a hook that ended by itself left, for a format to look at. */
@@ -49,7 +64,7 @@ export interface Reply {
   readonly exitCode: number | null;
   readonly stdout: string;
   readonly stderr: string;
-  /** The JSON object, if exit 0 and a stdout with nothing else let it be believed in full. Otherwise empty. */
+  /** The JSON object, if it stands alone and its agent would read it. Otherwise empty. */
   readonly output: Fields;
   /** Whether there is such an object. */
   readonly sound: boolean;
@@ -68,6 +83,8 @@ export interface Decoded {
   readonly context?: readonly unknown[];
   readonly messages?: readonly unknown[];
   readonly env?: unknown;
+  /** Takes the place of the tool's output. */
+  readonly output?: unknown;
 }
 
 /** One agent's way of configuring hooks and of reading their answers. */
@@ -77,6 +94,8 @@ export interface Format {
   readonly folder: string;
   /** Where the environment says that the user's folder is. */
   movedFolder?(env: NodeJS.ProcessEnv): string | undefined;
+  /** Where an administrator's settings are. */
+  managedFile?(env: NodeJS.ProcessEnv): string;
   /** In the order of their hooks. */
   readonly files: readonly (readonly ['user' | 'project', string])[];
   /** Each is set to the project's folder. */
@@ -92,7 +111,15 @@ export interface Format {
   readonly textIsMessage?: true;
   /** With an empty stdout, a JSON answer on stderr counts. */
   readonly answersOnStderr?: true;
-  switches(settings: Json): Switches;
+  /** An answer that is a JSON string is parsed again. */
+  readonly unquotes?: true;
+  /** A rewrite counts after any exit code but 2. */
+  readonly rewritesAfterFailure?: true;
+  /** Its tools' names, as matchers have them. */
+  readonly tools: readonly string[];
+  /** By a tool's name, the others that matchers also test. */
+  readonly otherNames?: ReadonlyMap<string, readonly string[]>;
+  switches(settings: Json, scope: Place['scope']): Switches;
   /** The fields of a command hook but for its command, event and matcher. */
   hook(entry: Json, place: Place): Partial<ConfiguredHook>;
   /** Never asked about an empty matcher or `*`. Undefined matches all. */

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
+import { escapeControl } from '../../output/escapes';
 import type { EventRule, Format, Reply } from './format';
-import { expandedEnv, longerPrompt, merged } from './shared';
-import { POWERSHELL, WINDOWS } from './shells';
+import { expandedEnv, lastOf, longerPrompt, merged } from './shared';
+import { onThisSystem, POWERSHELL, WINDOWS } from './shells';
 
 const events: Record<string, EventRule> = {
   BeforeTool: { block: 'deny', subject: 'tool_name' },
-  // The tool has run, so what is denied is its result.
-  AfterTool: { block: 'deny', subject: 'tool_name' },
+  AfterTool: { block: 'output', subject: 'tool_name' },
   BeforeAgent: { block: 'deny' },
   AfterAgent: { block: 'again' },
   BeforeModel: { block: 'deny' },
@@ -22,6 +22,12 @@ export const gemini: Format = {
   title: 'Gemini CLI',
   folder: '.gemini',
   movedFolder: (env) => env.GEMINI_CLI_HOME && join(env.GEMINI_CLI_HOME, '.gemini'),
+  managedFile: (env) =>
+    env.GEMINI_CLI_SYSTEM_SETTINGS_PATH ||
+    join(
+      onThisSystem('/etc/gemini-cli', '/Library/Application Support/GeminiCli', 'C:/ProgramData/gemini-cli'),
+      'settings.json',
+    ),
   files: [
     ['user', 'settings.json'],
     ['project', 'settings.json'],
@@ -33,10 +39,24 @@ export const gemini: Format = {
   events,
   textIsMessage: true,
   answersOnStderr: true,
+  unquotes: true,
+  rewritesAfterFailure: true,
+  tools: 'glob grep_search list_directory read_file replace run_shell_command web_fetch write_file'.split(
+    ' ',
+  ),
 
   switches(settings) {
     const config = settings.get('hooksConfig');
-    return { enabled: config?.get('enabled')?.flag(), disabled: config?.get('disabled')?.texts() };
+    const redaction = settings.get('security')?.get('environmentVariableRedaction');
+    return {
+      enabled: config?.get('enabled')?.flag(),
+      disabled: config?.get('disabled')?.texts(),
+      redaction: redaction && {
+        enabled: redaction.get('enabled')?.flag(),
+        allowed: redaction.get('allowed')?.texts(),
+        blocked: redaction.get('blocked')?.texts(),
+      },
+    };
   },
 
   hook(entry) {
@@ -60,9 +80,14 @@ export const gemini: Format = {
   decode(reply) {
     const { hook, rule, exitCode, stdout, stderr, objects } = reply;
     // The agent itself blocks on every code above 1 that comes with words, though its manual names only 2.
-    const blocks = (exitCode ?? 0) > 2 && objects.length === 0;
+    const blocks = (exitCode ?? 0) > 1 && objects.length === 0;
+    const next = lastOf(reply, 'hookSpecificOutput', 'tailToolCallRequest');
     return {
-      block: (blocks && (stdout.trim() || stderr.trim())) || undefined,
+      // The result of that call was to take the place of this one's.
+      output: next
+        ? "A hook asked for another tool's result in place of this one, which is withheld"
+        : undefined,
+      block: (blocks && (escapeControl(stdout).trim() || stderr.trim())) || undefined,
       stop: rule.block === 'message' ? false : undefined,
       changes: CHANGES.get(hook.event)?.(reply),
     };

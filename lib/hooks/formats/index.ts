@@ -1,11 +1,12 @@
 import type { HookFormat } from '../config/types';
 import { claude } from './claude';
+import { codex } from './codex';
 import { cursor } from './cursor';
 import type { EventRule, Format, Matcher } from './format';
 import { gemini } from './gemini';
 import { qwen } from './qwen';
 
-export const FORMATS: Readonly<Record<HookFormat, Format>> = { claude, cursor, gemini, qwen };
+export const FORMATS: Readonly<Record<HookFormat, Format>> = { claude, cursor, gemini, qwen, codex };
 export const FORMAT_NAMES = Object.keys(FORMATS) as HookFormat[];
 
 /** An event that is newer than these tables may be a guard's. */

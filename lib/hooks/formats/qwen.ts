@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { EventRule, Format } from './format';
 import {
   COMMON_EVENTS,
@@ -9,7 +10,7 @@ import {
   replacedInput,
   specific,
 } from './shared';
-import { namedShell, WINDOWS } from './shells';
+import { namedShell, onThisSystem, WINDOWS } from './shells';
 
 const events: Record<string, EventRule> = {
   ...COMMON_EVENTS,
@@ -39,6 +40,12 @@ export const qwen: Format = {
   title: 'Qwen Code',
   folder: '.qwen',
   movedFolder: (env) => env.QWEN_HOME,
+  managedFile: (env) =>
+    env.QWEN_CODE_SYSTEM_SETTINGS_PATH ||
+    join(
+      onThisSystem('/etc/qwen-code', '/Library/Application Support/QwenCode', 'C:/ProgramData/qwen-code'),
+      'settings.json',
+    ),
   files: [
     ['project', 'settings.json'],
     ['user', 'settings.json'],
@@ -50,7 +57,18 @@ export const qwen: Format = {
   events,
   textIsMessage: true,
   answersOnStderr: true,
-  switches: disableAllHooks,
+  unquotes: true,
+  tools: IRREGULAR.flatMap(([id, names]) => [id, ...names]),
+
+  switches(settings) {
+    settings
+      .get('security')
+      ?.get('allowedHttpHookUrls')
+      ?.report("is not applied: that is up to the host's executor of http hooks");
+    // Its settings only fill in what the environment lacks.
+    const env = Object.entries(expandedEnv(settings)).filter(([name]) => process.env[name] === undefined);
+    return { ...disableAllHooks(settings), env: env.length > 0 ? Object.fromEntries(env) : undefined };
+  },
 
   hook(entry) {
     const timeout = entry.get('timeout')?.positive() ?? 60;

@@ -42,11 +42,28 @@ export function expandedEnv(entry: Json): Record<string, string> {
     const value = valueAt(process.env, [bare ?? braced ?? '']) as string | undefined;
     return (fallback === undefined ? value : value || fallback) ?? whole;
   };
-  const variables = (entry.get('env')?.members() ?? []).flatMap((member): [string, string][] => {
-    const value = member.scalar()?.replace(/\$(?:(\w+)|\{(\w+)(?::-([^{}]*))?\})/g, expand);
-    return value === undefined ? [] : [[member.key, value]];
-  });
-  return Object.fromEntries(variables);
+  return envOf(entry, (value) => value.replace(/\$(?:(\w+)|\{(\w+)(?::-([^{}]*))?\})/g, expand)) ?? {};
+}
+
+export function envOf(
+  entry: Json,
+  expand = (value: string): string => value,
+): Record<string, string> | undefined {
+  const variables = entry
+    .get('env')
+    ?.members()
+    ?.flatMap((member): [string, string][] => {
+      const value = member.scalar();
+      return value === undefined ? [] : [[member.key, expand(value)]];
+    });
+  return variables && Object.fromEntries(variables);
+}
+
+/** The last value at a path in any of a reply's objects. */
+export function lastOf({ objects }: Reply, ...path: string[]): unknown {
+  return objects
+    .map((object) => valueAt(object, path))
+    .findLast((value) => value !== undefined && value !== null);
 }
 
 /** The change that `hookSpecificOutput[key]` makes by overriding members of the payload's `key`. */

@@ -5,6 +5,10 @@ import type { Json } from '../config/json';
 export const WINDOWS = process.platform === 'win32';
 export const POWERSHELL = WINDOWS ? 'powershell.exe' : 'pwsh';
 
+export function onThisSystem(linux: string, macOS: string, windows: string): string {
+  return WINDOWS ? windows : process.platform === 'darwin' ? macOS : linux;
+}
+
 /** The `bash.exe` on Windows' own PATH starts WSL, so only Git's will do. */
 export function gitBash(): string | undefined {
   const { CLAUDE_CODE_GIT_BASH_PATH, ProgramFiles, LOCALAPPDATA } = process.env;

@@ -9,6 +9,7 @@ import { abortSignal, flag, record, text } from '../../support/validate';
 import { knownHome } from '../environment/directory';
 import { layered } from '../environment/build';
 import { readCall, readHook, readIdentity } from './names';
+import type { Running } from '../run/running';
 import type { Settings } from './settings';
 import type { Hook, HookCall } from '../types';
 
@@ -25,8 +26,8 @@ export interface Request {
   readonly plan: JobPlan;
   readonly input: string | Uint8Array;
   readonly timeoutMs: number;
-  /** Whether the timeout counts from the spawn, and not from the call. */
-  readonly waitIsFree: boolean;
+  /** With it, the timeout counts from the spawn, and not from the call. */
+  readonly dispatched: Dispatched | undefined;
   readonly signal: AbortSignal | undefined;
 }
 
@@ -36,6 +37,15 @@ export interface Dispatched {
   readonly runAs: Hook;
   /** The format's own, which its hooks rely on whatever the policy protects. */
   readonly variables: Readonly<Record<string, string>>;
+  /** The host's variables that it does not inherit. */
+  readonly hidden?: readonly string[] | undefined;
+  /** Its input ends with a line feed. */
+  readonly endsLine?: boolean;
+  /** Takes the place of the usual start, for all but a surviving command. */
+  readonly start?: (request: Request, timeoutMs: number, settings: Settings) => Running;
+  /** `start` starts no process. */
+  readonly inHost?: boolean;
+  readonly announcesAsync?: ((running: Running) => Promise<void>) | undefined;
 }
 
 /** Throws an error that names what is wrong with the hook or the call. */
@@ -50,11 +60,11 @@ export function toRequest(
   const kind = kindOf(hook, call, settings);
   if (hook.args !== undefined && !Array.isArray(hook.args)) throw invalid('args', 'an array', hook.args);
   if (text('command', hook.command).trim() === '') throw invalid('command', 'a command to run', hook.command);
-  const input = serialize(call.input);
+  const input = dispatched?.endsLine ? asLine(serialize(call.input)) : serialize(call.input);
   const options = merged<JobOptions>({
     shell: shellOf(hook, settings),
     cwd: directoryOf(hook, call),
-    env: Object.assign(environmentOf(hook, call, settings), dispatched?.variables),
+    env: Object.assign(environmentOf(hook, call, settings, dispatched?.hidden), dispatched?.variables),
     realPipes: true,
     onHostExit: kind === 'surviving' ? 'continue' : 'kill',
     graceMs: settings.graceMs,
@@ -74,7 +84,7 @@ export function toRequest(
     plan: toPlan(options),
     input,
     timeoutMs: timeoutOf(hook),
-    waitIsFree: dispatched !== undefined,
+    dispatched,
     signal: call.signal === undefined ? undefined : abortSignal('signal', call.signal),
   };
 }
@@ -116,10 +126,19 @@ function directoryOf(hook: Hook, call: HookCall): string {
   return resolve(text('cwd', call.cwd), text("the hook's cwd", hook.cwd ?? ''));
 }
 
-function environmentOf(hook: Hook, call: HookCall, settings: Settings): Record<string, string> {
+function environmentOf(
+  hook: Hook,
+  call: HookCall,
+  settings: Settings,
+  hidden: readonly string[] = [],
+): Record<string, string> {
+  const inherited =
+    hidden.length > 0
+      ? Object.fromEntries(Object.entries(process.env).filter(([name]) => !hidden.includes(name)))
+      : process.env;
   return layered(settings.environment, {
     ignoreCase: undefined,
-    env: process.env,
+    env: inherited,
     home: knownHome(),
     loginPath: settings.loginPath,
     sessionEnv: record('sessionEnv', call.sessionEnv ?? {}),
@@ -128,6 +147,11 @@ function environmentOf(hook: Hook, call: HookCall, settings: Settings): Record<s
     format: hook.format,
     warn: settings.warn,
   });
+}
+
+function asLine(input: string | Uint8Array): string | Uint8Array {
+  if (input.length === 0 || input.at(-1) === '\n' || input.at(-1) === 10) return input;
+  return typeof input === 'string' ? `${input}\n` : Buffer.concat([input, Buffer.from('\n')]);
 }
 
 function serialize(input: unknown): string | Uint8Array {

@@ -20,6 +20,8 @@ export type OnEnd = (result: HookResult, note?: string) => void;
 export class Invocation {
   readonly origin: Origin;
   readonly result: Promise<HookResult>;
+  /** Told if the hook asks, as it runs, not to be waited for. */
+  onAsync: (() => void) | undefined;
   readonly #request: Request;
   readonly #settings: Settings;
   readonly #onEnd: OnEnd;
@@ -29,6 +31,7 @@ export class Invocation {
   #running: Running | undefined;
   #cancellation: Error | undefined;
   #waiting: { detail: string; timer: Timer | undefined } | undefined;
+  #releaseSlot: (() => void) | undefined;
   #over = false;
 
   constructor(origin: Origin, request: Request, settings: Settings, onEnd: OnEnd) {
@@ -65,20 +68,24 @@ export class Invocation {
   }
 
   get #timeLeft(): number {
-    const { timeoutMs, waitIsFree } = this.#request;
-    return waitIsFree ? timeoutMs : this.origin.calledAt + timeoutMs - now();
+    const { timeoutMs, dispatched } = this.#request;
+    return dispatched ? timeoutMs : this.origin.calledAt + timeoutMs - now();
   }
 
   #queueFor(slots: Slots): void {
     const granted = (): void => {
       this.#waiting?.timer?.cancel();
-      this.#undo.push(() => slots.release());
+      this.#releaseSlot = () => {
+        this.#releaseSlot = undefined;
+        slots.release();
+      };
+      this.#undo.push(() => this.#releaseSlot?.());
       this.#start();
     };
     slots.request(granted);
     if (this.#running || this.#over) return;
     // A free wait is bounded too, by the deadlines of the hooks ahead.
-    const timer = this.#request.waitIsFree ? undefined : new Timer(this.#timeLeft, () => this.#expire());
+    const timer = this.#request.dispatched ? undefined : new Timer(this.#timeLeft, () => this.#expire());
     this.#waiting = { detail: ` while waiting for one of the ${slots.size} hook slots`, timer };
     this.#undo.push(() => {
       timer?.cancel();
@@ -93,13 +100,18 @@ export class Invocation {
     const timeoutMs = Math.ceil(this.#timeLeft);
     if (timeoutMs <= 0) return this.#expire();
     try {
+      const start = request.dispatched?.start ?? startPiped;
       this.#running =
-        request.kind === 'surviving'
+        request.kind === 'surviving' && !request.dispatched?.inHost
           ? startSurviving(request, timeoutMs)
-          : startPiped(request, timeoutMs, this.#settings);
+          : start(request, timeoutMs, this.#settings);
     } catch (error) {
       return this.#end(resultOf(this.origin, { outcome: 'spawn_failed', error: error as Error }));
     }
+    void request.dispatched?.announcesAsync?.(this.#running).then(() => {
+      this.#releaseSlot?.();
+      this.onAsync?.();
+    });
     void this.#running.ended.then((ending) => {
       const { warnOfAnswer } = this.#settings;
       this.#end(resultOfEnding(this.origin, ending, request.timeoutMs, this.#cancellation, warnOfAnswer));

@@ -16,8 +16,8 @@ export interface Origin {
   readonly calledAt: number;
 }
 
-/** What the stdout of each result says, so that `dispatch` need not read it again. */
-export const readings = new WeakMap<HookResult, Reading>();
+/** For `dispatch`: what the stdout of each result says, and its stderr as it was written. */
+export const readings = new WeakMap<HookResult, { reading: Reading; stderr: string }>();
 
 /** A result with no output unless `facts` has some, and with `failClosed` applied. */
 export function resultOf(origin: Origin, facts: Meaning & Partial<HookResult>): HookResult {
@@ -85,7 +85,15 @@ export function resultOfEnding(
       stdout: ending.stdout?.text() ?? '',
       stdoutTruncated: ending.stdout?.truncated ?? false,
     };
-    const answer = { exitCode, signalCode, error, ...output, stderr: ending.stderr?.message() ?? '' };
+    const whole = ending.stderr?.whole;
+    const answer = {
+      exitCode,
+      signalCode,
+      error,
+      ...output,
+      stderr: ending.stderr?.message() ?? '',
+      tail: whole && facts.stderrTail.trim(),
+    };
     const reading = readAnswer(output.stdout, output.stdoutTruncated);
     const meaning = meaningOf(answer, (stray) => warn(strayWarning(origin, stray)), reading);
     // Of an answer that was cut short, only what makes things stricter counts.
@@ -96,7 +104,7 @@ export function resultOfEnding(
         ...meaning,
         ...(cutShort && meaning.decision === 'ask' && overLimit(report)),
       });
-      readings.set(result, reading);
+      readings.set(result, { reading, stderr: whole ?? '' });
       return result;
     }
   }

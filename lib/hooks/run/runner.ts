@@ -21,6 +21,8 @@ loadAhead();
 
 /** Background hooks take no slot, so they have limits of their own. */
 const MOST_RUNNING = { async: 10, surviving: 64 };
+/** A host cannot help how many async hooks its users' files have. */
+const MOST_DISPATCHED = 64;
 
 /** Runs command hooks, each in a job: with a deadline, bounded output and nothing left behind. */
 export class HookRunner {
@@ -69,13 +71,18 @@ export class HookRunner {
     let request: Request;
     try {
       request = toRequest(hook, call, this.#settings, dispatched);
-      this.#checkRoom(request.kind);
+      this.#checkRoom(request);
     } catch (error) {
       return this.#logged(resultOf(origin, { outcome: 'spawn_failed', error: error as Error }));
     }
     const invocation = this.#begin(origin, request);
-    if (request.kind === 'awaited' || !invocation.started) return invocation.result;
-    if (request.kind === 'async') this.#registry.add(invocation);
+    const isAwaited = request.kind === 'awaited';
+    if (isAwaited ? !dispatched?.announcesAsync : !invocation.started) return invocation.result;
+    if (isAwaited) {
+      const announced = new Promise<void>((resolve) => (invocation.onAsync = resolve));
+      if (await Promise.race([announced, invocation.result])) return invocation.result;
+    }
+    if (request.kind !== 'surviving') this.#registry.add(invocation);
     const result = resultOf(origin, { outcome: 'background', started: true, completion: invocation.result });
     // The host may not live to see a surviving hook's end, so its start is logged.
     return request.kind === 'surviving' ? this.#logged(result) : result;
@@ -102,7 +109,7 @@ export class HookRunner {
     return results;
   }
 
-  /** Cancels waiting, running and async hooks, and any that come later, and stops kept work. Surviving hooks are left alone. */
+  /** Cancels waiting, running and async hooks, and any that come later, and stops what `run` kept. Surviving hooks and what `dispatch` kept are left alone. */
   shutdown(): Promise<void> {
     if (!this.#shutdown) {
       const all = [...this.#owned];
@@ -113,10 +120,10 @@ export class HookRunner {
     return this.#shutdown;
   }
 
-  #checkRoom(kind: Request['kind']): void {
+  #checkRoom({ kind, dispatched }: Request): void {
     if (kind === 'awaited') return;
     const { size } = kind === 'async' ? this.#registry : this.#surviving;
-    if (size < MOST_RUNNING[kind]) return;
+    if (size < (dispatched ? MOST_DISPATCHED : MOST_RUNNING[kind])) return;
     throw codedError(
       'ERR_HOOK_LIMIT',
       `The hook was refused: ${size} ${kind} hooks are running, the most allowed`,
@@ -128,7 +135,7 @@ export class HookRunner {
     const group = survives ? this.#surviving : this.#owned;
     const invocation: Invocation = new Invocation(origin, request, this.#settings, (result, note) => {
       group.delete(invocation);
-      if (result.report?.cleanup === 'kept') this.#keep(invocation.run!);
+      if (result.report?.cleanup === 'kept' && !request.dispatched) this.#keep(invocation.run!);
       this.#watchHost();
       // A surviving hook's start has its own line, which is all that a success needs.
       if (!survives || result.outcome !== 'success') this.#logged(result, note);

@@ -7,7 +7,8 @@ export interface Ending extends RootExit {
   reason: JobReport['reason'];
   report?: JobReport;
   stdout?: Collector;
-  stderr?: Tail;
+  /** `whole` is all of it as it was written, where that was kept. */
+  stderr?: Pick<Tail, 'text' | 'message'> & Partial<Pick<Tail, 'decode'>> & { whole?: string };
 }
 
 /** A hook's processes, however they are supervised. */

@@ -1,10 +1,10 @@
+// @part hook-files
 import { resolve } from 'node:path';
 import { oneOf } from '../../support/validate';
 import type { ConfiguredHook } from '../config/types';
 import { FORMAT_NAMES, FORMATS, matcherOf, ruleOf } from '../formats';
 import type { EventRule } from '../formats/format';
-import type { Call } from './call';
-import { meetsCondition } from './condition';
+import type { Call } from '../dispatch/call';
 import { patternOf, type Match, type Pattern, type Tester } from './patterns';
 
 /** One command to run for a call. */
@@ -30,7 +30,7 @@ export function select(hooks: readonly ConfiguredHook[], call: Call, tester: Tes
   const { event } = call.fields;
   const commands = new Map<string, { copies: ConfiguredHook[]; hook: ConfiguredHook; certain: boolean }>();
   for (const hook of hooks) {
-    if (hook.event !== event || (call.format && hook.format !== call.format)) continue;
+    if (hook.event !== event || !call.isFor(hook.format)) continue;
     const match = matches(hook, call, tester);
     if (match === 'no') continue;
     const key = keyOf(hook, call);
@@ -49,16 +49,15 @@ function matches(hook: ConfiguredHook, call: Call, tester: Tester): Match {
   if (!test && hook.if === undefined) return 'yes';
   const subject = call.subjectFor(rule);
   if (subject === undefined) return 'maybe';
-  let match: Match = 'yes';
-  if (test && !test.names.includes(subject)) match = test.pattern ? tester.test(test.pattern, subject) : 'no';
+  const others = rule.subject === 'tool_name' ? FORMATS[hook.format].otherNames?.get(subject) : undefined;
+  const names = others ? [subject, ...others] : [subject];
+  let match: Match = !test || names.some((name) => test.names.includes(name)) ? 'yes' : 'no';
+  for (const name of names) {
+    const found: Match = match !== 'yes' && test?.pattern ? tester.test(test.pattern, name) : 'no';
+    if (found !== 'no') match = found;
+  }
   if (match === 'no' || hook.if === undefined) return match;
-  const cwd = String(call.fields.cwd);
-  const projectDir = hook.env?.CLAUDE_PROJECT_DIR ?? cwd;
-  const met = meetsCondition(
-    hook.if,
-    { tool: subject, input: call.payload.tool_input, cwd, projectDir },
-    tester,
-  );
+  const met = call.tool.meets(hook.if, names, hook.env?.CLAUDE_PROJECT_DIR, tester);
   return met === 'yes' ? match : met;
 }
 
@@ -69,7 +68,7 @@ function compile(hook: ConfiguredHook): Compiled {
   if (known && known.matcher === matcher && known.event === event && known.format === name) return known;
   const format = FORMATS[oneOf("a hook's format", name, FORMAT_NAMES)];
   const found = matcherOf(format, event, matcher);
-  const pattern = found?.pattern === undefined ? undefined : patternOf(found.pattern);
+  const pattern = found?.pattern === undefined ? undefined : patternOf(found.pattern, found.flags);
   const test = found && { names: found.names ?? [], pattern };
   const fresh = { matcher, event, format: name, rule: ruleOf(format, event), ...(test && { test }) };
   compiled.set(hook, fresh);
@@ -81,5 +80,6 @@ function keyOf(hook: ConfiguredHook, call: Call): string {
   const { projectVariables } = FORMATS[hook.format];
   const env = Object.entries(hook.env ?? {}).filter(([name]) => !projectVariables.includes(name));
   const cwd = resolve(String(call.fields.cwd), hook.cwd ?? '');
-  return JSON.stringify([hook.command, hook.args, cwd, env, hook.async ?? false]);
+  const { command, args, definition, settingsEnv, redaction, async = false } = hook;
+  return JSON.stringify([command, args, definition, cwd, env, settingsEnv, redaction, async]);
 }

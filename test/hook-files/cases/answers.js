@@ -1,0 +1,75 @@
+// What a guard of a shell command prints, as code for sh. Every agent gets every case. A word `said-…` shows whether
+// a text reached the model, and the trace `rewritten` whether a rewrite was taken.
+const json = (answer) => `printf '%s\\n' '${JSON.stringify(answer)}'`;
+const pre = (fields, more) =>
+  json({ hookSpecificOutput: { hookEventName: 'PreToolUse', ...fields }, ...more });
+const post = (fields) => json({ hookSpecificOutput: { hookEventName: 'PostToolUse', ...fields } });
+
+const DENY = { decision: 'deny', reason: 'said-no' };
+const BLOCK = { decision: 'block', reason: 'said-no' };
+const REFUSE = { permissionDecision: 'deny', permissionDecisionReason: 'said-no' };
+const LONG = `said-first ${'x'.repeat(5000)} said-last`;
+const OTHER = { command: 'touch "$HOME/fired/rewritten"' };
+const REPLACE = { permissionDecision: 'allow', updatedInput: OTHER };
+
+const before = {
+  silence: ':',
+  text: 'echo said-text',
+  'exit 1': 'echo said-no >&2; exit 1',
+  'exit 2': 'echo said-no >&2; exit 2',
+  'exit 2 with no words': 'exit 2',
+  'exit 2 with stdout alone': 'echo said-no; exit 2',
+  'exit 2 with a long reason': `echo '${LONG}' >&2; exit 2`,
+  'exit 2 and an allow': `${pre({ permissionDecision: 'allow' })}; echo said-no >&2; exit 2`,
+  'exit 2, stderr and a denial': `${pre(REFUSE)}; echo said-stderr >&2; exit 2`,
+  'exit 3': 'echo said-no >&2; exit 3',
+  'decision deny': json(DENY),
+  'decision block': json(BLOCK),
+  'decision block, exit 1': `${json(BLOCK)}; exit 1`,
+  'permissionDecision deny': pre(REFUSE),
+  'permissionDecision deny, exit 1': `${pre(REFUSE)}; exit 1`,
+  'a denial without its event': json({ hookSpecificOutput: REFUSE }),
+  'a denial on stderr': `${json(DENY)} >&2`,
+  'a long denial on stderr': `${json({ ...DENY, reason: LONG })} >&2`,
+  'a denial encoded twice': json(JSON.stringify(DENY)),
+  'a denial after text': `echo checking; ${json(BLOCK)}`,
+  'a denial with an unescaped quote': `echo '{"decision":"block","reason":"said-no to "rm""}'`,
+  'a denial from read': 'while read -r line; do echo said-no >&2; exit 2; done',
+  "a denial by the settings' env": '[ "$FROM_SETTINGS" != on ] || { echo said-no >&2; exit 2; }',
+  'a denial if a key is seen': '[ -z "$SOME_API_KEY" ] || { echo said-no >&2; exit 2; }',
+  'a denial after {"async":true}': `${json({ async: true })}; sleep 0.3; echo refused >&2; exit 2`,
+  'a denial with a byte order mark': `printf '\\357\\273\\277'; ${json(BLOCK)}`,
+  'a denial over several lines': `printf '%s\\r\\n' '${JSON.stringify(BLOCK, null, 2)}'`,
+  'a denial with an unknown field': json({ ...BLOCK, note: 1 }),
+  'a death by signal': 'echo said-no >&2; kill $$',
+  'a missing program': 'no-such-program-here',
+  systemMessage: json({ systemMessage: 'said-message' }),
+  context: pre({ additionalContext: 'said-context' }),
+  'updatedInput with allow': pre(REPLACE),
+  'updatedInput alone': pre({ updatedInput: OTHER }),
+  'updatedInput, exit 3': `${pre(REPLACE)}; exit 3`,
+  'tool_input, exit 3': `${pre({ tool_input: OTHER })}; exit 3`,
+  'updatedInput, exit 1': `${pre(REPLACE)}; exit 1`,
+  tool_input: pre({ tool_input: OTHER }),
+  'tool_input, exit 1': `${pre({ tool_input: OTHER })}; exit 1`,
+  'tool_input on stderr': `${pre({ tool_input: OTHER })} >&2`,
+};
+
+const after = {
+  'exit 2': 'echo said-no >&2; exit 2',
+  'exit 2 with a long reason': `echo '${LONG}' >&2; exit 2`,
+  'decision block': json(BLOCK),
+  text: 'echo said-text',
+  'context, exit 1': `${post({ additionalContext: 'said-context' })}; exit 1`,
+  context: post({ additionalContext: 'said-context' }),
+  updatedToolOutput: post({ updatedToolOutput: { stdout: 'said-instead', stderr: '', interrupted: false } }),
+  'updatedMCPToolOutput for another tool': post({ updatedMCPToolOutput: 'said-instead' }),
+};
+
+/** The end of the turn comes once a run, so each of these is a run of its own, for the agents that start quickly. */
+const end = {
+  'exit 2': 'echo said-no >&2; exit 2',
+  context: json({ hookSpecificOutput: { hookEventName: 'Stop', additionalContext: 'said-context' } }),
+};
+
+module.exports = { before, after, end };
