@@ -10,7 +10,6 @@ const QUIET = {
   general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
   privacy: { usageStatisticsEnabled: false },
   telemetry: { enabled: false },
-  // On a pty, Qwen sometimes loses the output of a short command.
   tools: { shell: { enableInteractiveShell: false } },
 };
 

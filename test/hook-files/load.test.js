@@ -319,6 +319,7 @@ describe('a broken entry costs only itself, and is told by its line', () => {
     ['claude', `{"matcher": ["Bash"], ${hook('').slice(1)}`, '"matcher" must be a string', false],
     ['claude', `{"matchers": "Bash", ${hook('').slice(1)}`, "did you mean 'matcher'", true],
     ['claude', `{"matcher": "Read|bash", ${hook('').slice(1)}`, 'is spelt "Bash"', true],
+    ['claude', hook(', "if": "mcp__db"'), 'whole name', true],
     ['claude', hook(', "if": "bash(git *)"'), 'is spelt Bash', true],
     ['claude', hook(', "if": "Bash(a *)|Bash(b *)"'), 'must be one rule', true],
     ['claude', '{"hooks": [{"type": "command", "bash": "odd"}]}', "Copilot's format", false],

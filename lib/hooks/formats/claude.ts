@@ -144,7 +144,8 @@ function conditionOf(given: Json | undefined, { subject }: EventRule): string | 
   if (subject !== 'tool_name') given.report('is only for tool events, so this hook never runs');
   else if (tool === undefined || /\)\s*(?:\|\|?|,)\s*\w+\(/.test(text)) {
     given.report('must be one rule, such as Bash(git *), or this hook never runs');
-  } else if (meant) given.report(`never matches: the tool is spelt ${meant}`);
+  } else if (/\*|^mcp__(?!.*__)/.test(tool)) given.report("never matches: it needs a tool's whole name");
+  else if (meant) given.report(`never matches: the tool is spelt ${meant}`);
   return text;
 }
 

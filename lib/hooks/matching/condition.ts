@@ -15,7 +15,7 @@ const LONGEST_PATH = 4096;
 const MOST_PATH_STEPS = 1e7;
 const PATH_TOOLS = ['Read', 'Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
 /** No rule with parentheses matches these. */
-const WITHOUT_SPECIFIER = ['Agent', 'WebFetch'];
+const WITHOUT_SPECIFIER = /^(?:Agent$|WebFetch$|mcp__)/;
 
 /** Undefined for what is no rule. */
 export function parseRule(rule: string): { tool: string; specifier: string } | undefined {
@@ -41,16 +41,12 @@ export class ToolCall {
     const { tool, specifier } = parseRule(rule) ?? {};
     if (tool === undefined || specifier === undefined) return 'no';
     const [name = ''] = names;
-    if (!names.includes(tool)) {
-      // A server's name stands for all of its tools.
-      const prefix = tool.endsWith('*') ? tool.slice(0, -1) : `${tool}__`;
-      return tool.startsWith('mcp__') && name.startsWith(prefix) ? 'maybe' : 'no';
-    }
+    if (!names.includes(tool)) return 'no';
     if (specifier === '*') return 'yes';
     if (name === 'Bash') return tester.timed(() => this.#meetsCommand(specifier));
     if (PATH_TOOLS.includes(name))
       return tester.timed(() => this.#meetsPath(specifier, projectDir ?? this.#cwd));
-    return WITHOUT_SPECIFIER.includes(name) ? 'no' : 'maybe';
+    return WITHOUT_SPECIFIER.test(name) ? 'no' : 'maybe';
   }
 
   #meetsCommand(specifier: string): Match {

@@ -12,7 +12,7 @@ export interface ShellLine {
 }
 
 const WRAPPER =
-  /(?:^|\/)(?:builtin|chrt|command|doas|env|exec|flock|ionice|nice|noglob|nohup|setsid|stdbuf|strace|sudo|taskset|time|timeout|watch|xargs)$/;
+  /(?:^|\/)(?:builtin|chrt|command|doas|env|exec|flock|ionice|ltrace|nice|nocorrect|noglob|nohup|nsenter|pkexec|script|setsid|stdbuf|strace|sudo|taskset|time|timeout|unshare|watch|xargs)$/;
 /** An option, a duration or an assignment. */
 const FOR_WRAPPER = /^(?:-|[\d.]+[smhd]?$|\w+=)/;
 const MOST_WRAPPER_WORDS = 32;
@@ -58,12 +58,13 @@ class Reader {
 
   /** Claude Code runs every hook for what it does not follow, so what is not listed here is given up on. */
   #visit(node: SyntaxNode): void {
+    if (node.type === 'Redirected') this.#giveUp();
     if (node.type === 'Command') this.#command(node);
+    else if (node.type === 'Redirected') this.#visit(node.command);
     else if (node.type === 'Statement') this.#visit(node.command);
     else if (node.type === 'AndOr' || node.type === 'Pipeline' || node.type === 'CompoundList')
       this.#all(node.commands);
     else if (node.type === 'Subshell') this.#visit(node.body);
-    else if (node.type === 'Redirected') this.#all([node.command, ...node.redirects]);
     else if (node.type === 'If') this.#all([node.clause, node.then, ...node.elif, node.else]);
     else if (node.type === 'Elif') this.#all([node.clause, node.then]);
     else if (node.type === 'While') this.#all([node.clause, node.body]);
@@ -133,7 +134,7 @@ class Reader {
       else if (place !== 'quoted' || !QUOTED_TEXT.test(part.text)) {
         this.script(part.script);
         if (place === 'fixed') this.#giveUp();
-        else if (place !== 'value') this.#someArgument();
+        else if (place === 'argument' || (place === 'quoted' && !isText(parts ?? []))) this.#someArgument();
       }
     }
   }
@@ -143,4 +144,9 @@ class Reader {
     if (/\w=/.test(this.#source) && /\$\w/.test(this.#source)) this.#giveUp();
     else if (this.line.unknown === 'nothing') this.line.unknown = 'arguments';
   }
+}
+
+/** Whether what is between quotes is plain text, and no option, whatever its substitutions print. */
+function isText(parts: readonly WordPart[]): boolean {
+  return parts.some(({ type }) => type === 'Literal') && !parts[0]?.text.startsWith('-');
 }

@@ -14,7 +14,7 @@ const unknownToClaude = {
   'before: decision deny': DENIED,
 };
 const wordless = { 'before: exit 2 with no words': REFUSED, 'before: exit 2 with stdout alone': REFUSED };
-const earlyContext = { 'before: context': 'ran said-context said-output' };
+const earlyContext = { 'before: context': 'ran said-context' };
 
 module.exports = {
   claude: {

@@ -38,6 +38,9 @@ const GUARD = `f=$(mktemp "$HOME/input.XXXXXX"); cat >"$f"
 n=$(sed -n 's/.*: case \\([0-9]*\\);.*/\\1/p' "$f" | head -1)
 [ ! -f "$HOME/$1-$n.sh" ] || exec sh "$HOME/$1-$n.sh" <"$f"`;
 
+/** On a busy machine Qwen loses the output of a command that exits at once. */
+const PRINTS = '; cat output; sleep 0.2';
+
 const MORE = {
   claude: { env: { FROM_SETTINGS: 'on' } },
   gemini: { security: { environmentVariableRedaction: { enabled: true } } },
@@ -58,7 +61,7 @@ function answering(format) {
     },
     steps: cases.map(([when, name], n) => [
       `${when}: ${name}`,
-      shell(`: case ${n}; ${mark('ran')}; cat output`),
+      shell(`: case ${n}; ${mark('ran')}${when === 'after' ? PRINTS : ''}`),
     ]),
   };
 }

@@ -33,6 +33,15 @@ const commands = [
   'ls a\\ b', 'ls "a\\"b"', 'ls a#b', 'ls =x', 'ls ~[x]', 'ls\u00a0x', 'ls {}', 'ls "{a,b}"', 'git show HEAD@{1}', 'ls;;', 'ls &&',
   'sudo $WHAT', 'env -S "git push"', 'npx git push', 'ls | parallel rm', 'sudo -- git push', 'command -v git', 'flock x git push', 'coproc ls',
   'cat > a <<\'EOF\'\nx\nEOF\ngit push', 'git commit -m "$(cat <<EOF\nx\nEOF\n)"', 'source x', 'trap "git push" EXIT', 'ls $HOME/*', 'PATH=x ls', 'IFS=x ls',
+  'git push 2>&1 >/dev/null &', 'git add . && git commit -m "a && rm a.txt"', 'git "push origin" main', 'git -c a=b commit --no-verify', 'ls >&2',
+  'if ls; then ls; elif rm a.txt; then ls; else ls; fi', '[ -f a ] && rm a.txt', '[[ a == $(rm a.txt) ]]', 'unset A', 'ls $((A + 1))', 'ls $(ls $(rm a.txt))',
+  'time -p npm test', 'ionice -c 3 npm test', 'taskset 1 npm test', 'strace -f rm a.txt', 'ltrace rm a.txt', 'unshare rm a.txt', 'nsenter rm a.txt',
+  'chroot x rm a.txt', 'pkexec rm a.txt', 'su -c "rm a.txt"', 'script -c "rm a.txt"', 'busybox rm a.txt', 'xargs -0 -n 1 rm', 'watch -n 1 "git push"',
+  'nocorrect rm a.txt', 'env -u A -C x git push', 'ls "${HOME}/x"', 'ls $(date) "$(date)x"', 'git commit -m \'$(rm a.txt)\'', 'A+=1 npm test', 'ls\\;',
+  'ssh x rm a.txt', 'runuser -u me rm a.txt', 'setpriv rm a.txt', 'prlimit rm a.txt', 'numactl rm a.txt', 'caffeinate rm a.txt', 'unbuffer rm a.txt',
+  'fakeroot rm a.txt', 'systemd-run rm a.txt', 'valgrind rm a.txt', 'chrt -f 1 rm a.txt', 'noglob rm a.txt', 'sh -c "rm a.txt"', 'uv run rm a.txt',
+  'npm test 2>&1 | tee log && git push -f', 'git status; git diff | head -n 5', '(cd x; git push) > log', 'ls "$(pwd)/x"', 'git log --format="%h %s"',
+  'ls "$(date)/x"', 'git commit -m "on $(date)"', 'ls "$(date)$(date)"', 'ls "-$(date)"', 'ls "$(pwd)"', 'while ls; do ls; done < x', 'if ls; then ls; fi > x',
   `ls ${'x'.repeat(9000)}`, `ls ${'x'.repeat(11_000)}`,
 ];
 
@@ -43,7 +52,8 @@ const pathRules = [
   'Read(src/deep/**)', 'Read(~/.ssh/**)', 'Read(~/**)', 'Read(//**/.env)', 'Read(../outside/**)', 'Read(**)', 'Read(*)',
   'Read([ab].ts)', 'Read(?.ts)', 'Read(*.{ts,js})', 'Read(!*.ts)', 'Read(my file.txt)', 'Read(#x)', 'Read(file_path:*.ts)',
   'Edit', 'Edit(*.ts)', 'Edit(src/**)', 'Write', 'Write(*.ts)', 'Write(**/.env)', 'Agent', 'Task', 'Agent(Explore)',
-  'Agent(Plan)', 'WebFetch', 'Read(<root>/project/src/**)', 'Read(/<root>/outside/**)', 'Read(*outside*)', 'Read(link)',
+  'Agent(Plan)', 'WebFetch', 'Read(<root>/project/src/**)', 'Read(/<root>/outside/**)', 'Read(*outside*)', 'Read(link)', 'Read(SRC/*.TS)', 'Read(deep/**)', 'Read(deep)', 'Read(/*.ts)', 'Read(./*.ts)', 'Read(src/**/*.ts)', 'Read(*.TS)',
+  'Read(*/a.ts)', 'Read(~/.ssh)', 'Read(.)', 'Read(/**)', 'Read(./**)', 'Read( .env )', 'Read(my\\ file.txt)',
   'WebFetch(domain:example.test)', 'WebFetch(domain:*.example.test)', 'WebFetch(domain:other.test)',
 ];
 
