@@ -1,5 +1,6 @@
+const { execFileSync } = require('node:child_process');
 const { gist, says, setUp } = require('./support');
-const { inHost } = require('../support/host');
+const { ROOT, inHost } = require('../support/host');
 const { WINDOWS, testIf } = require('../support/platform');
 
 /** An aborted call has a result for each hook that matches, and starts none. */
@@ -79,6 +80,26 @@ test.each([
   const { results } = await setUp().runner.dispatch(...ruled(Array(30).fill(rule), ...call));
   expect(results).toHaveLength(30);
 });
+
+testIf(!WINDOWS)(
+  'a host with no descriptor left survives a rule and a pattern, and their hooks are tried',
+  () => {
+    const [set, call] = ruled(['Bash(git * a * b *)', undefined], 'Bash', {
+      command: `git ${'x'.repeat(112)}`,
+    });
+    set.hooks[1].matcher = '^(\\w+)+$';
+    const program = `const [set, call] = JSON.parse(process.argv[1]);
+    const runner = new (require('spawn-in-job/hooks').HookRunner)({ warn() {} });
+    runner.dispatch({ hooks: [] }, call).then(async () => {
+      try { for (;;) fs.openSync('/dev/null'); } catch {}
+      const { results } = await runner.dispatch(set, call);
+      fs.writeSync(1, results.map(({ outcome }) => outcome).join());
+    });`;
+    const args = [process.execPath, '-e', program, JSON.stringify([set, { ...call, signal: undefined }])];
+    const output = execFileSync('sh', ['-c', 'ulimit -n 64; exec "$@"', 'sh', ...args], { cwd: ROOT });
+    expect(String(output)).toBe('spawn_failed,spawn_failed');
+  },
+);
 
 test('a rule from the home directory runs its hook if there is no home', async () => {
   const main = async ([set, call]) => {

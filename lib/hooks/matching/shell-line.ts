@@ -1,6 +1,7 @@
 // @part shell-syntax
 // The simple commands of a shell line, as Claude Code's `if` rules see them.
 import { parse, type Command, type ParsedScript, type SyntaxNode, type Word, type WordPart } from 'unbash';
+import { knownHome } from '../environment/directory';
 
 export interface ShellLine {
   /** Each as its words, as those are written, and without the programs that only start it. */
@@ -33,6 +34,7 @@ class Reader {
   readonly line: ShellLine = { commands: [], guesses: [], unknown: 'nothing' };
   #source: string;
   #depth = 0;
+  readonly #isHomeOneWord = /^[^\s*?[]+$/.test(knownHome() ?? '');
 
   constructor(source: string) {
     this.#source = source;
@@ -125,7 +127,8 @@ class Reader {
 
   #parts(parts: readonly WordPart[] | undefined, place: 'argument' | 'quoted' | 'value' | 'fixed'): void {
     for (const part of parts ?? []) {
-      if (['Literal', 'SingleQuoted', 'Glob'].includes(part.type) || part.text === '$HOME') continue;
+      if (['Literal', 'SingleQuoted', 'Glob'].includes(part.type)) continue;
+      if (part.text === '$HOME' && (place === 'quoted' || this.#isHomeOneWord)) continue;
       if (part.type === 'ArithmeticExpansion' && /^\$[\d\s()*/%+-]+$/.test(part.text)) continue;
       if (part.type === 'DoubleQuoted') this.#parts(part.parts, place === 'argument' ? 'quoted' : place);
       else if (part.type === 'SimpleExpansion' && place === 'argument' && parts?.length === 1)
