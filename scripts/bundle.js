@@ -119,7 +119,7 @@ async function join(outputId, holds, names, options) {
     name: 'parts',
     setup({ onResolve, onLoad }) {
       onResolve({ filter: /^\./ }, ({ path: request, resolveDir, namespace, kind }) => {
-        if (kind === 'entry-point') return undefined;
+        if (kind === 'entry-point' || /node_modules.unbash/.test(resolveDir)) return undefined;
         if (namespace.startsWith('part')) return { path: request, external: true };
         if (request.endsWith('/package.json'))
           return { path: `${'../'.repeat(outputId.split('/').length)}package.json`, external: true };
@@ -131,6 +131,8 @@ async function join(outputId, holds, names, options) {
           errors: [{ text: `${id} is loaded with this part anyway: import it, or move it to another` }],
         };
       });
+      // It is published only as an ES module, which Node cannot `require` before 20.19.
+      onResolve({ filter: /^unbash$/ }, () => ({ path: require.resolve('unbash') }));
       onLoad({ filter: /./, namespace: 'part' }, ({ path: id }) => ({
         contents: `export const { ${names.get(id).join(', ')} } = ${exportsOf(id, outputId)};`,
       }));
@@ -169,6 +171,10 @@ function joinPart(part, ids, names) {
     lineLimit: 200,
     banner: { js: `"use strict";${part === 'core' ? HOLDING : ''}` },
   };
+  if (part === 'shell-syntax') {
+    const licence = fs.readFileSync(path.join(require.resolve('unbash'), '..', '..', 'LICENSE'), 'utf8');
+    options.banner.js += `\n/*! This file includes unbash.\n\n${licence}*/`;
+  }
   return join(`parts/${part}`, (id) => ids.includes(id), names, options);
 }
 
