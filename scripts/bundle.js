@@ -122,7 +122,7 @@ async function join(outputId, holds, names, options) {
     name: 'parts',
     setup({ onResolve, onLoad }) {
       onResolve({ filter: /^\./ }, ({ path: request, resolveDir, namespace, kind }) => {
-        if (kind === 'entry-point') return undefined;
+        if (kind === 'entry-point' || /node_modules.unbash/.test(resolveDir)) return undefined;
         if (request === `./${REAL_FS}`) return { path: sourceOf(REAL_FS) };
         if (namespace.startsWith('part')) return { path: request, external: true };
         if (request.endsWith('/package.json'))
@@ -136,6 +136,8 @@ async function join(outputId, holds, names, options) {
           errors: [{ text: `${id} is loaded with this part anyway: import it, or move it to another` }],
         };
       });
+      // It is published only as an ES module, which Node cannot `require` before 20.19.
+      onResolve({ filter: /^unbash$/ }, () => ({ path: require.resolve('unbash') }));
       onLoad({ filter: /./, namespace: 'part' }, ({ path: id }) => ({
         contents: `export const { ${names.get(id).join(', ')} } = ${exportsOf(id, outputId)};`,
       }));
@@ -176,6 +178,10 @@ function joinPart(part, ids, names) {
     lineLimit: 200,
     banner: { js: `"use strict";${part === 'core' ? HOLDING : ''}` },
   };
+  if (part === 'shell-syntax') {
+    const licence = fs.readFileSync(path.join(require.resolve('unbash'), '..', '..', 'LICENSE'), 'utf8');
+    options.banner.js += `\n/*! This file includes unbash.\n\n${licence}*/`;
+  }
   return join(`parts/${part}`, (id) => ids.includes(id), names, options);
 }
 
