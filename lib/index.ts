@@ -68,3 +68,11 @@ export function execInJob(
 export function capabilities(): Capabilities {
   return (require('./backends/select') as typeof import('./backends/select')).capabilities();
 }
+
+/**
+ * Names a copy of the package's `prebuilds`, or of one of its folders, for a program that is bundled. Call it before the
+ * first job, in each thread that starts jobs. The programs that jobs start do not inherit it.
+ */
+export function useBinaries(folder: string): void {
+  (require('./addon/load') as typeof import('./addon/load')).useBinaries(folder);
+}

@@ -36,7 +36,8 @@ const PARTS = [
 ];
 /**
  * Any job may come to need this part, when the package's folder may be gone or hold another release. So `core` reads its
- * text at once, which costs far less than loading it, and every other part asks `core` for it.
+ * text at once, which costs far less than loading it, and every other part asks `core` for it. In a user's bundle, whose
+ * `module` has no `paths`, the part is there already.
  */
 const HELD = 'facade';
 const HOLDING = `
@@ -45,7 +46,7 @@ const heldText = () => {
     return require("node:fs").readFileSync(__filename.replace(/core\\.js$/, "${HELD}.js"), "utf8");
   } catch {}
 };
-const textAtFirst = typeof __filename === "string" && /parts.core\\.js$/.test(__filename) ? heldText() : undefined;
+const textAtFirst = module.paths && typeof __filename === "string" && /parts.core\\.js$/.test(__filename) ? heldText() : undefined;
 let held;
 function heldPart() {
   if (held) return held;

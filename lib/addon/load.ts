@@ -1,28 +1,26 @@
-import { closeSync, existsSync, openSync, readdirSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
-import { codedError, errorCode, errorMessage, unlessThrown } from '../support/errors';
-import { HAS_LIBUV, WINDOWS } from '../support/runtime';
-import { pinProgram } from './keeper-file';
+import { closeSync, openSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { codedError, errorCode, errorMessage, invalid, unlessThrown } from '../support/errors';
+import { text } from '../support/validate';
+import { EMBEDDED, loadInstalled, type Binaries } from './folder';
 import type { PosixAddon } from './posix-addon';
 
-export interface Binaries<Addon> {
-  addon: Addon;
-  /** The keeper that lay beside the addon when that was loaded, or a copy of it. Read this anew for each start. */
-  readonly keeperPath: string;
-}
-
-const KEEPER_NAME = WINDOWS ? 'job-keeper.exe' : 'job-keeper';
+export type { Binaries };
 
 let loaded: Binaries<unknown> | string | undefined;
+/** The folder that `useBinaries` has named. */
+let chosen: string | undefined;
+let inUse = false;
 
 /** The binaries, or why there are none. Throws only while the host is out of descriptors, which may pass. */
 export function loadBinaries<Addon>(): Binaries<Addon> | string {
   try {
-    loaded ??= loadFirst(findAddons());
+    loaded ??= find();
   } catch (error) {
     throwIfOutOfDescriptors();
     loaded = `the native addon did not load: ${errorMessage(error).split('\n')[0]}`;
   }
+  inUse = true;
   return loaded as Binaries<Addon> | string;
 }
 
@@ -40,78 +38,39 @@ export function requireAddon<Addon = PosixAddon>(call: string): Addon {
 /** Loads the binaries while they are still there. A failure is not kept: the host may yet say where they are. */
 export function loadBinariesAhead(): boolean {
   // The first job tries again, and tells why.
-  loaded ??= unlessThrown(() => loadFirst(findAddons()));
+  loaded ??= unlessThrown(find);
   return typeof loaded === 'object';
 }
 
-/** The addons to try, likeliest first. A Linux folder has one for each C library, and only loading tells which fits. */
-function findAddons(): string[] {
-  const named = process.env.SPAWN_IN_JOB_BINARIES;
-  if (named) {
-    const own = join(named, `${process.platform}-${process.arch}`);
-    const found = addonsIn(existsSync(own) ? own : named);
-    if (found.length === 0) throw new Error(`SPAWN_IN_JOB_BINARIES (${named}) holds no spawn-in-job.node`);
-    return found;
+export function useBinaries(folder: string): void {
+  if (text('folder', folder) === '') throw invalid('folder', 'a path', folder);
+  if (resolve(folder) === chosen) return;
+  if (inUse) {
+    const message =
+      'useBinaries() must come before the first job and capabilities(), which settle the binaries';
+    throw codedError('ERR_BINARIES_SETTLED', message);
   }
+  chosen = resolve(folder);
+  if (loaded === undefined) return;
+  loaded = undefined;
+  loadBinariesAhead();
+}
+
+function find(): Binaries<unknown> {
   const root = packageRoot();
-  if (root === undefined) throw new Error('this code is bundled, and SPAWN_IN_JOB_BINARIES is not set');
-  const shipped = join(root, 'prebuilds', `${process.platform}-${process.arch}`);
-  // node-gyp-build would choose the same, and takes a tenth of a program's first job to do so.
-  const found = isPlainInstall(root) && existsSync(shipped) ? addonsIn(shipped) : askGypBuild(root);
-  // The OS cannot run a file inside an Electron archive; packagers put such files in this twin folder.
-  return found.map((path) =>
-    path.includes('.asar') ? path.replace(/\.asar(?=[\\/])/, '.asar.unpacked') : path,
-  );
+  if (root && !chosen && !process.env.SPAWN_IN_JOB_BINARIES && !(EMBEDDED in globalThis))
+    return loadInstalled(root);
+  return (require('./search') as typeof import('./search')).search(root, chosen);
 }
 
-/** Nothing was built here, and nothing asks for another folder or for musl. */
-function isPlainInstall(root: string): boolean {
-  const { LIBC, SPAWN_IN_JOB_PREBUILD } = process.env;
-  return (
-    !LIBC && !SPAWN_IN_JOB_PREBUILD && !existsSync(join(root, 'build')) && !existsSync('/etc/alpine-release')
-  );
-}
-
-function askGypBuild(root: string): string[] {
-  const prebuilds = require('node-gyp-build/node-gyp-build.js') as { resolve(root: string): string };
-  const likeliest = prebuilds.resolve(root);
-  return [...new Set([likeliest, ...addonsIn(dirname(likeliest))])].filter((path) => isAddon(basename(path)));
-}
-
-function isAddon(name: string): boolean {
-  return name.startsWith('spawn-in-job') && name.endsWith('.node');
-}
-
-/** In a user's bundle this file is no longer itself, and two folders up is somebody else's package. */
+/**
+ * Undefined in a user's bundle. There `__filename` is the bundle's, or with Bun a path of the machine that built it, and
+ * `module` is the bundler's bare object.
+ */
 function packageRoot(): string | undefined {
-  if (typeof __filename !== 'string' || !__filename.endsWith(join('/dist/parts/core.js'))) return undefined;
+  if (!module.paths || typeof __filename !== 'string' || !__filename.endsWith(join('/dist/parts/core.js')))
+    return undefined;
   return join(__filename, '..', '..', '..');
-}
-
-function addonsIn(folder: string): string[] {
-  const names = readdirSync(folder).filter(isAddon);
-  return names.sort().map((name) => resolve(folder, name));
-}
-
-function loadFirst(paths: string[]): Binaries<unknown> {
-  let firstError: unknown;
-  for (const path of paths) {
-    const module = { exports: {} };
-    try {
-      process.dlopen(module, path);
-      if (!HAS_LIBUV && !WINDOWS) (module.exports as PosixAddon).doWithoutLibuv();
-      const keeper = pinProgram(join(dirname(path), KEEPER_NAME));
-      return {
-        addon: module.exports,
-        get keeperPath() {
-          return keeper();
-        },
-      };
-    } catch (error) {
-      firstError ??= error;
-    }
-  }
-  throw firstError ?? new Error(`there is none for ${process.platform}-${process.arch}`);
 }
 
 function throwIfOutOfDescriptors(): void {

@@ -43,7 +43,7 @@ export interface OpenStdio {
 
 /**
  * Makes a command's pipes: socket pairs, as in Node, but OS pipes for the first three with `realPipes`. Bun and Deno
- * make their own socket pairs, which are the only ones that their sockets can use.
+ * make those after the third themselves: they go both ways, and only their own sockets can close one direction.
  */
 export function openStdio(addon: PosixAddon, command: Command): OpenStdio {
   const entries = [...command.stdio];
@@ -57,7 +57,7 @@ export function openStdio(addon: PosixAddon, command: Command): OpenStdio {
   try {
     for (let slot = 0; slot < entries.length; slot++) {
       const real = command.realPipes && slot < 3;
-      if (!isPipe(entries[slot]) || !(real || HAS_LIBUV)) continue;
+      if (!isPipe(entries[slot]) || !(slot < 3 || HAS_LIBUV)) continue;
       const [reading, writing] = addon.openPair(real, enlarge ? PIPE_BYTES : 0);
       hosts[slot] = slot === 0 ? writing : reading;
       childs.push((entries[slot] = slot === 0 ? reading : writing));

@@ -1,6 +1,7 @@
 import { loadBinariesAhead } from '../addon/load';
 import { codedError } from '../support/errors';
 import type { Capabilities, Mechanism } from '../support/facts';
+import { HAS_LIBUV } from '../support/runtime';
 import type { Backend, Obstacle } from './backend';
 import { keeperBackend, unprobedBackend } from './keeper';
 
@@ -28,6 +29,9 @@ const CANDIDATES: readonly [Mechanism, ...Mechanism[]] =
 
 /** Never chosen unless named, since it costs a job its privacy grants. */
 const ON_REQUEST: readonly Mechanism[] = process.platform === 'darwin' ? ['responsibility'] : [];
+
+/** What a runtime cannot do that Node can, whatever the mechanism. */
+const UNSUPPORTED = { bun: ['drop-in'], deno: ['drop-in', 'worker-termination'] } as const;
 
 const offers = new Map<Mechanism, Offer>();
 let warned = false;
@@ -93,5 +97,6 @@ export function selectBackend(named: Mechanism | undefined): Backend {
 
 export function capabilities(): Capabilities {
   const { backend, obstacle } = best();
-  return { ...backend.capabilities, ...obstacle };
+  const unsupported = HAS_LIBUV ? undefined : UNSUPPORTED[process.versions.bun ? 'bun' : 'deno'];
+  return { ...backend.capabilities, ...obstacle, ...(unsupported && { unsupported: [...unsupported] }) };
 }

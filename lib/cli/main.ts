@@ -6,6 +6,10 @@ import { say } from './say';
 import { EXIT } from './status';
 
 async function main(words: string[]): Promise<number> {
+  if (words[0] === 'embed') {
+    process.stdout.on('error', onOutputError);
+    return (require('./embed') as typeof import('./embed')).embed(words.slice(1));
+  }
   const parsed = parseArguments(words);
   if (parsed.action === 'run') return run(parsed);
   process.stdout.on('error', onOutputError);

@@ -1,4 +1,4 @@
-import { errorCode, peerError } from '../support/errors';
+import { codedError, errorMessage } from '../support/errors';
 
 /** @ts-ignore A user has one of the two packages, and the other's type is `any`. */
 import type { JSONRPCMessage as FromSdk } from '@modelcontextprotocol/sdk/types.js';
@@ -22,13 +22,14 @@ export interface Sdk {
  * Bundlers allow a missing module only where its `require` is right inside a `try`.
  */
 export function loadSdk(): Sdk {
+  const errors: unknown[] = [];
   try {
     return {
       ...require('@modelcontextprotocol/client'),
       ...require('@modelcontextprotocol/client/stdio'),
     } as Sdk;
   } catch (error) {
-    if (errorCode(peerError('@modelcontextprotocol/client', error)) !== 'ERR_MISSING_PEER') throw error;
+    errors.push(error);
   }
   try {
     return {
@@ -36,6 +37,10 @@ export function loadSdk(): Sdk {
       ...require('@modelcontextprotocol/sdk/shared/stdio.js'),
     } as Sdk;
   } catch (error) {
-    throw peerError('@modelcontextprotocol/sdk', error);
+    errors.push(error);
   }
+  // Each runtime and bundler has an error of its own for a module that is missing, so both are quoted and neither judged.
+  const causes = errors.map((error) => errorMessage(error).split('\n')[0]).join('; ');
+  const message = `No MCP SDK could be loaded (${causes}). Run: npm install @modelcontextprotocol/sdk`;
+  throw codedError('ERR_MISSING_PEER', message, { cause: new AggregateError(errors) });
 }

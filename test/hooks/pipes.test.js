@@ -44,6 +44,27 @@ describeIf(LINUX)('on Linux', () => {
     });
   });
 
+  test.each([
+    ['a temporary folder', {}],
+    ['no temporary folder', { TMPDIR: '/proc/absent' }],
+  ])('without the binaries and with %s, a guard can open its streams by name', async (_, more) => {
+    const main = async () => {
+      const runner = new (require('spawn-in-job/hooks').HookRunner)();
+      const open = () => require('node:fs').readdirSync('/proc/self/fd').length;
+      const command =
+        'echo one >&2; echo two >/dev/stderr; sleep 0.1; grep -q bad /dev/stdin && exit 2; echo fine >/dev/stdout';
+      const judge = async (word) => {
+        const call = { event: 'PreToolUse', cwd: '/', input: 'x'.repeat(300_000) + word };
+        const { exitCode, stdout, stderrTail } = await runner.run({ command, failClosed: true }, call);
+        return [exitCode, stdout, stderrTail.trim()];
+      };
+      const [bad, before, good] = [await judge('bad'), open(), await judge('good')];
+      return [bad, good, open() - before];
+    };
+    const env = { ...process.env, SPAWN_IN_JOB_BINARIES: 'none', ...more };
+    expect(await inHost(main, null, { env })).toEqual([[2, '', 'one\ntwo'], [0, 'fine\n', 'one\ntwo'], 0]);
+  });
+
   test("a crowd of jobs leaves the user's other programs their pipe memory, and gives its own back", async () => {
     const roomy = await inHost(async () => {
       const { spawnInJob } = require('spawn-in-job');

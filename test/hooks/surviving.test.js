@@ -220,7 +220,7 @@ test('input that cannot be staged gives a result that names the folder', async (
 
 test('without any binary, a surviving hook still gets its input after the host has gone', async () => {
   const data = { hooks: [nodeHook(['until=go', 'digest=digest'])], size: MIB, leave: 'exit' };
-  const { write, read, appears } = await afterHost(data, { SPAWN_IN_JOB_BINARIES: scratchFolder() });
+  const { write, read, appears } = await afterHost(data, { SPAWN_IN_JOB_BINARIES: 'none' });
   write('go');
   await appears('digest');
   expect(read('digest')).toBe(digestOf('é'.repeat(MIB / 2)));

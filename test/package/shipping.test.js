@@ -4,6 +4,7 @@ const path = require('node:path');
 const { buildSync } = require('esbuild');
 const { APP, INSTALLED, newFolder } = require('./support/packed');
 const { CONTAINED, fallenBack, resultOf, writeProgram } = require('./support/program');
+const { run } = require('./support/run');
 
 const OWN = `${process.platform}-${process.arch}`;
 const PREBUILDS = path.join(INSTALLED, 'prebuilds');
@@ -43,38 +44,97 @@ describe.each([
   });
 
   test('falls back with neither, and names the remedy', () => {
-    expect(resultOf(bundle(newFolder()))).toEqual(fallenBack(/bundled.*SPAWN_IN_JOB_BINARIES/));
+    expect(resultOf(bundle(newFolder()))).toEqual(fallenBack(/bundled.*spawn-in-job embed.*useBinaries/));
   });
 });
 
-describe('SPAWN_IN_JOB_BINARIES', () => {
-  const resultWith = (folder) => resultOf(writeProgram(APP), { env: { SPAWN_IN_JOB_BINARIES: folder } });
+/** A program that first runs `preamble`: beside the install, and as a bundle that has none. */
+function programs(preamble) {
+  const installed = writeProgram(APP);
+  fs.writeFileSync(installed, `${preamble};${fs.readFileSync(installed, 'utf8')}`);
+  const bundled = path.join(newFolder(), 'bundle.cjs');
+  buildSync({ entryPoints: [installed], outfile: bundled, bundle: true, platform: 'node' });
+  return { installed, bundled };
+}
+
+function ownCopy(change) {
+  const folder = copyOf(path.join(PREBUILDS, OWN));
+  change((name) => path.join(folder, name));
+  return folder;
+}
+
+describe.each([
+  ['SPAWN_IN_JOB_BINARIES', '', 'SPAWN_IN_JOB_BINARIES'],
+  // The front has looked for the binaries by the time of the call.
+  [
+    'useBinaries',
+    "require('spawn-in-job/hooks'); require('spawn-in-job').useBinaries(process.env.COPY)",
+    'COPY',
+  ],
+])('%s', (_, preamble, variable) => {
+  let made;
+  const resultWith = (folder, kind = 'bundled') =>
+    resultOf((made ??= programs(preamble))[kind], { env: { [variable]: folder } });
 
   test("passes over the addon for another system's C library", () => {
-    const folder = copyOf(path.join(PREBUILDS, OWN));
-    fs.renameSync(path.join(folder, 'spawn-in-job.musl.node'), path.join(folder, 'spawn-in-job.a.node'));
+    const folder = ownCopy((at) => fs.renameSync(at('spawn-in-job.musl.node'), at('spawn-in-job.a.node')));
     expect(resultWith(folder)).toEqual(CONTAINED);
   });
 
   test('may name a folder whose keeper has lost its run bit', () => {
-    const folder = copyOf(path.join(PREBUILDS, OWN));
-    fs.chmodSync(path.join(folder, 'job-keeper'), 0o644);
-    expect(resultWith(folder)).toEqual(CONTAINED);
+    expect(resultWith(ownCopy((at) => fs.chmodSync(at('job-keeper'), 0o644)))).toEqual(CONTAINED);
   });
+
+  test("comes before an install's own binaries", () => {
+    const folder = ownCopy((at) => fs.writeFileSync(at('job-keeper'), '#!/bin/sh\n'));
+    expect(resultWith(folder, 'installed')).toEqual(fallenBack(new RegExp(path.basename(folder))));
+  });
+
+  /** An addon that loads, and lacks a call of this release. */
+  const older = (at) => {
+    const addon = at('spawn-in-job.glibc.node');
+    const bytes = fs.readFileSync(addon, 'latin1').replaceAll('watchDescriptor\0', 'watchDescriptoR\0');
+    fs.writeFileSync(addon, bytes, 'latin1');
+  };
 
   test.each([
     ['is empty', () => newFolder(), /holds no spawn-in-job.node/],
     ['is missing', () => path.join(newFolder(), 'absent'), /ENOENT.*absent/],
     ['is for another system', () => path.join(PREBUILDS, 'darwin-arm64'), /invalid ELF header/],
-  ])('leads to the fallback, with the reason, if the folder %s', (_, folder, because) => {
-    expect(resultWith(folder())).toEqual(fallenBack(because));
-  });
+    ['is of an older release', () => ownCopy(older), /belongs to another release/],
+    ['has no keeper', () => ownCopy((at) => fs.rmSync(at('job-keeper'))), /job-keeper\) cannot run.*ENOENT/],
+  ])(
+    'with a folder that %s, an install uses its own, and a bundle says why it falls back',
+    (_, make, why) => {
+      const folder = make();
+      expect([resultWith(folder, 'installed'), resultWith(folder)]).toEqual([CONTAINED, fallenBack(why)]);
+    },
+  );
+});
 
-  test('leads to the fallback, with the reason, if the keeper was left behind', () => {
-    const folder = copyOf(path.join(PREBUILDS, OWN));
-    fs.rmSync(path.join(folder, 'job-keeper'));
-    expect(resultWith(folder)).toEqual(fallenBack(/job-keeper\) cannot run.*ENOENT/));
-  });
+test('useBinaries reaches no command, and refuses what is no path or comes too late', () => {
+  async function main({ execInJob, useBinaries }, folder) {
+    const codeOf = (value) =>
+      Promise.resolve(value)
+        .then(useBinaries)
+        .then(
+          () => 'accepted',
+          ({ code }) => code,
+        );
+    const early = [await codeOf(undefined), await codeOf(''), await codeOf(folder)];
+    const { stdout } = await execInJob('sh', ['-c', 'env | grep -cF "$0"; readlink /proc/$PPID/exe', folder]);
+    console.log(JSON.stringify([...early, stdout, await codeOf(folder), await codeOf('/')]));
+  }
+  const folder = copyOf(path.join(PREBUILDS, OWN));
+  const source = `(${main})(require('spawn-in-job'), process.argv[1])`;
+  expect(JSON.parse(run(process.execPath, ['-e', source, folder], { cwd: APP }).stdout)).toEqual([
+    'ERR_INVALID_ARG_VALUE',
+    'ERR_INVALID_ARG_VALUE',
+    'accepted',
+    `0\n${folder}/job-keeper\n`,
+    'accepted',
+    'ERR_BINARIES_SETTLED',
+  ]);
 });
 
 // A folder stands in for the archive. As in Electron, its binaries are listed, and of no use to the OS.

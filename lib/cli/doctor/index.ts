@@ -1,3 +1,5 @@
+import { dirname } from 'node:path';
+import { loadBinaries } from '../../addon/load';
 import { errorMessage } from '../../support/errors';
 import { capabilities } from '../../backends/select';
 import { describeCgroupSupport } from './cgroup';
@@ -9,7 +11,7 @@ import { survey } from './survey';
 const REMEDIES: Record<NonNullable<Capabilities['degradedCode']>, string> = {
   NO_BINARIES:
     'install the package again, so that its prebuilt binaries are whole and job-keeper is executable; or build ' +
-    'them in its folder with "npx node-gyp rebuild"; or point SPAWN_IN_JOB_BINARIES to a folder that holds them',
+    'them in its folder with "npx node-gyp rebuild"; or, for a bundle, see docs/shipping.md',
   NO_SUBREAPER:
     'allow prctl(PR_SET_CHILD_SUBREAPER) in the seccomp profile or sandbox, or use an emulator that passes it on',
   NO_PROC:
@@ -18,13 +20,18 @@ const REMEDIES: Record<NonNullable<Capabilities['degradedCode']>, string> = {
       : "mount this pid namespace's own /proc, and let this user read it",
 };
 
+const { bun, deno, node } = process.versions;
+const RUNTIME = bun ? `Bun ${bun}` : deno ? `Deno ${deno}` : `Node ${node}`;
+
 /** Prints what jobs can promise here, and tests each promise. Resolves with 1 if one is not kept, else 0. */
 export async function doctor({ full }: { full: boolean }): Promise<number> {
   const found = capabilities();
   const row = (label: string, value: string | boolean): void => {
     console.log(`${label}:`.padEnd(36) + (value === true ? 'yes' : value || 'no'));
   };
-  row('system', `${process.platform} ${process.arch}, Node ${process.versions.node}`);
+  row('system', `${process.platform} ${process.arch}, ${RUNTIME}`);
+  const binaries = loadBinaries();
+  if (typeof binaries === 'object') row('binaries', dirname(binaries.keeperPath));
   row('mechanism', found.mechanism);
   row('contains daemons', found.containsDaemons);
   row('contains terminal jobs', found.containsTerminalJobs);

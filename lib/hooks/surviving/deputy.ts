@@ -56,10 +56,20 @@ export function startUnderDeputy(
   };
 }
 
+/** Whether `execPath` would start the application again, whatever it is told. */
+function isOnlyTheApplication(): boolean {
+  const { Bun, Deno } = globalThis as {
+    Bun?: { main: string; version: string; semver: { order(a: string, b: string): number } };
+    Deno?: { build: { standalone?: boolean } };
+  };
+  // That release brought BUN_BE_BUN.
+  if (Bun) return /\$bunfs|~BUN/.test(Bun.main) && Bun.semver.order(Bun.version, '1.2.16') < 0;
+  return Boolean(Deno ? Deno.build.standalone : process.getBuiltinModule?.('node:sea')?.isSea());
+}
+
 function startDeputy(brief: Brief, input: number): ChildProcess {
-  if (process.getBuiltinModule?.('node:sea')?.isSea()) {
-    // There, `execPath` would start the application again.
-    const message = 'In a single executable, surviving hooks need the keeper: set SPAWN_IN_JOB_BINARIES';
+  if (isOnlyTheApplication()) {
+    const message = 'In a single executable, surviving hooks need the keeper: see "spawn-in-job embed"';
     throw codedError('ERR_MECHANISM_UNAVAILABLE', message);
   }
   const env = Object.fromEntries(RUNTIME_VARIABLES.map((name) => [name, process.env[name]]));
@@ -68,7 +78,7 @@ function startDeputy(brief: Brief, input: number): ChildProcess {
   try {
     return spawn(process.execPath, ['-e', "eval(require('node:fs').readFileSync(3, 'utf8'))"], {
       cwd: '/',
-      env: { ...env, ELECTRON_RUN_AS_NODE: '1' },
+      env: { ...env, ELECTRON_RUN_AS_NODE: '1', BUN_BE_BUN: '1' },
       stdio: [input, 'ignore', 'ignore', program, 'ipc'],
       detached: true,
       windowsHide: true,

@@ -8,6 +8,7 @@ import { hostedBackend } from '..';
 import { launchOf } from '../child';
 import { plainSpawn } from '../plain-spawn';
 import { HostedTree } from '../tree';
+import { launchOnFifos } from './fifos';
 import type { Kind } from './lineage';
 import { GroupTracker } from './tracker';
 
@@ -36,7 +37,13 @@ function launch(command: Command, plan: Plan, notify: Notify): Launch {
     return launchOf(root, tell, (pid) => groupTree(root, pid, kind, plan, tell, descriptorsOf(stdio)));
   };
   const addon = optionalAddon();
-  if (!addon) return start(command.stdio, notify);
+  if (!addon) {
+    // Only Linux refuses to open /dev/stdout where that is a socket.
+    const needsFifos = command.realPipes && process.platform === 'linux';
+    return needsFifos
+      ? launchOnFifos(command, (stdio) => start(stdio, notify))
+      : start(command.stdio, notify);
+  }
 
   // `child_process` cannot make OS pipes, and leaks its own when it runs out of descriptors.
   const stdio = openStdio(addon, withDistinctPipes(command));

@@ -1,0 +1,79 @@
+// A folder of binaries: the keeper, and an addon for each C library that the system may have.
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { HAS_LIBUV, WINDOWS } from '../support/runtime';
+import { pinProgram } from './keeper-file';
+import type { PosixAddon } from './posix-addon';
+
+export interface Binaries<Addon> {
+  addon: Addon;
+  /** The keeper that lay beside the addon when that was loaded, or a copy of it. Read this anew for each start. */
+  readonly keeperPath: string;
+}
+
+/** This system's folder in prebuilds/. */
+export const TARGET = `${process.platform}-${process.arch}`;
+/** The global under which the module of `spawn-in-job embed` leaves its data. */
+export const EMBEDDED = Symbol.for('spawn-in-job.embedded');
+
+const KEEPER_NAME = WINDOWS ? 'job-keeper.exe' : 'job-keeper';
+
+export function isAlpine(): boolean {
+  return existsSync('/etc/alpine-release');
+}
+
+export function isAddon(name: string): boolean {
+  return name.startsWith('spawn-in-job') && name.endsWith('.node');
+}
+
+export function addonsIn(folder: string): string[] {
+  const names = readdirSync(folder).filter(isAddon);
+  return names.sort().map((name) => resolve(folder, name));
+}
+
+/** The binaries of the package at `root`. */
+export function loadInstalled(root: string): Binaries<unknown> {
+  const shipped = join(root, 'prebuilds', TARGET);
+  // node-gyp-build would choose the same, and takes a tenth of a program's first job to do so.
+  const found = isPlainInstall(root) && existsSync(shipped) ? addonsIn(shipped) : askGypBuild(root);
+  return loadFirst(found.map(outsideArchive));
+}
+
+/** Nothing was built here, and nothing asks for another folder or for musl. */
+function isPlainInstall(root: string): boolean {
+  const { LIBC, SPAWN_IN_JOB_PREBUILD } = process.env;
+  return !LIBC && !SPAWN_IN_JOB_PREBUILD && !existsSync(join(root, 'build')) && !isAlpine();
+}
+
+function askGypBuild(root: string): string[] {
+  const prebuilds = require('node-gyp-build/node-gyp-build.js') as { resolve(root: string): string };
+  const likeliest = prebuilds.resolve(root);
+  return [...new Set([likeliest, ...addonsIn(dirname(likeliest))])].filter((path) => isAddon(basename(path)));
+}
+
+/** The OS cannot run a file inside an Electron archive; packagers put such files in this twin folder. */
+export function outsideArchive(path: string): string {
+  return path.includes('.asar') ? path.replace(/\.asar(?=[\\/])/, '.asar.unpacked') : path;
+}
+
+/** Only loading tells which addon fits the C library. */
+export function loadFirst(paths: string[]): Binaries<unknown> {
+  let firstError: unknown;
+  for (const path of paths) {
+    const library = { exports: {} };
+    try {
+      process.dlopen(library, path);
+      if (!HAS_LIBUV && !WINDOWS) (library.exports as PosixAddon).doWithoutLibuv();
+      const keeper = pinProgram(join(dirname(path), KEEPER_NAME));
+      return {
+        addon: library.exports,
+        get keeperPath() {
+          return keeper();
+        },
+      };
+    } catch (error) {
+      firstError ??= error;
+    }
+  }
+  throw firstError ?? new Error(`there is none for ${TARGET}`);
+}
