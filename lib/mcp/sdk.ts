@@ -17,27 +17,51 @@ export interface Sdk {
   STDIO_DEFAULT_MAX_BUFFER_SIZE?: number;
 }
 
-/**
- * Either serves a `Client` of both. The newer comes first, since the older is often there only for a server's sake.
- * Bundlers allow a missing module only where its `require` is right inside a `try`.
- */
-export function loadSdk(): Sdk {
-  const errors: unknown[] = [];
+/** What a loader gives, or why not. Bundlers allow a missing module only where its `require` is right inside a `try`. */
+type Attempt = { sdk: Sdk } | { error: unknown };
+
+function loadClient(): Attempt {
   try {
     return {
-      ...require('@modelcontextprotocol/client'),
-      ...require('@modelcontextprotocol/client/stdio'),
-    } as Sdk;
+      sdk: {
+        ...require('@modelcontextprotocol/client'),
+        ...require('@modelcontextprotocol/client/stdio'),
+      } as Sdk,
+    };
   } catch (error) {
-    errors.push(error);
+    return { error };
   }
+}
+
+function loadVersion1(): Attempt {
   try {
-    return {
+    const sdk = {
       ...require('@modelcontextprotocol/sdk/client/stdio.js'),
       ...require('@modelcontextprotocol/sdk/shared/stdio.js'),
     } as Sdk;
+    return { sdk };
   } catch (error) {
-    errors.push(error);
+    return { error };
+  }
+}
+
+/** A bundler replaces each `require` that it can resolve. */
+function isBundled(load: () => Attempt): boolean {
+  return !String(load).includes('@modelcontextprotocol/');
+}
+
+/**
+ * Either serves a `Client` of both. The newer comes first, since the older is often there only for a server's sake,
+ * unless only the older is bundled: Node's single executable warns of every `require` that is left.
+ */
+export function loadSdk(): Sdk {
+  const loaders = [loadClient, loadVersion1];
+  if (isBundled(loadVersion1) && !isBundled(loadClient)) loaders.reverse();
+  const errors: unknown[] = [];
+  for (const load of loaders) {
+    const attempt = load();
+    if ('sdk' in attempt) return attempt.sdk;
+    errors.push(attempt.error);
   }
   // Each runtime and bundler has an error of its own for a module that is missing, so both are quoted and neither judged.
   const causes = errors.map((error) => errorMessage(error).split('\n')[0]).join('; ');

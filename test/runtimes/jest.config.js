@@ -5,7 +5,7 @@ module.exports = {
   rootDir: '../..',
   roots: ['<rootDir>/test/runtimes'],
   testPathIgnorePatterns: [],
-  globalSetup: '<rootDir>/test/package/support/set-up.js',
+  globalSetup: '<rootDir>/test/runtimes/set-up.js',
   globalTeardown: '<rootDir>/test/package/support/tear-down.js',
   // Installs and compilers take their time.
   testTimeout: 600_000,

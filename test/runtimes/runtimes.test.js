@@ -4,9 +4,10 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { APP } = require('../package/support/packed');
 const { CONTAINED, PROGRAMS, resultOf, writeProgram } = require('../package/support/program');
+const { allFronts, fallenFronts, writeFronts } = require('../package/support/fronts');
 const { watchOutput } = require('../support/output');
 const { testIf } = require('../support/platform');
-const { isRunning, waitUntilGone } = require('../support/processes');
+const { isRunning, waitUntil, waitUntilGone } = require('../support/processes');
 const { RUNTIMES } = require('./provision');
 
 const env = { DO_NOT_TRACK: '1', DENO_NO_UPDATE_CHECK: '1' };
@@ -95,29 +96,28 @@ describe.each(Object.keys(RUNTIMES))('%s', (runtime) => {
     expect(value).toEqual(Array(3).fill(['timeout', 'SIGKILL', 'ENOENT']));
   });
 
-  test('has a pty, or says why not', () => {
-    const value = valueOf(async ({ execInJob }) => {
-      try {
-        return (await execInJob('stty', ['size'], { pty: true })).stdout;
-      } catch (error) {
-        return error.message;
-      }
-    });
-    const [, lacking] = runtime.match(/^(Bun|Deno)/) ?? [];
-    const refusal = `pty is unavailable: it needs Node's event loop, which ${lacking} lacks`;
-    expect(value).toBe(lacking ? refusal : '24 80\r\n');
+  const frontsWith = (more) => resultOf(writeFronts(APP), { command, env: { ...env, ...more } });
+  const unsupported = { Bun: ['drop-in'], Deno: ['drop-in', 'worker-termination'] }[runtime];
+
+  test('serves every front, and says what it cannot', () => {
+    expect(frontsWith()).toEqual(allFronts(unsupported));
   });
 
-  test('runs a hook', () => {
-    const value = valueOf(async () => {
-      const runner = new (require('spawn-in-job/hooks').HookRunner)();
-      const { outcome, stdout } = await runner.run(
-        { command: 'cat' },
-        { event: 'Stop', input: 'é', cwd: '.' },
-      );
-      return [outcome, stdout];
+  test('without the binaries, a guard reads /dev/stdin and writes /dev/stderr, and a hook survives', () => {
+    expect(frontsWith({ SPAWN_IN_JOB_BINARIES: 'none' })).toEqual(fallenFronts(/'none'/, unsupported));
+  });
+
+  test.each(['', 'none'])('exits before its surviving hook does, with the binaries %j', async (binaries) => {
+    const file = programOf(async () => {
+      const runner = new (require('spawn-in-job/hooks').HookRunner)({ survivingEvents: ['End'] });
+      const hook = { command: 'until [ -e go ]; do sleep 0.05; done; cat >heard', timeoutMs: 50_000 };
+      return (await runner.run(hook, { event: 'End', input: 'bye', cwd: __dirname })).outcome;
     });
-    expect(value).toEqual(['success', 'é']);
+    const [go, heard] = ['go', 'heard'].map((name) => path.join(file, '..', name));
+    const { value } = resultOf(file, { command, env: { ...env, SPAWN_IN_JOB_BINARIES: binaries } });
+    expect(value).toBe('background');
+    fs.writeFileSync(go, '');
+    await waitUntil(() => fs.existsSync(heard) && fs.readFileSync(heard, 'utf8') === 'bye', 'the hook');
   });
 
   test('leaves no child and no descriptor behind its jobs', () => {
@@ -154,8 +154,7 @@ describe.each(Object.keys(RUNTIMES))('%s', (runtime) => {
     await exited;
   });
 
-  // In Deno, such a job goes on running.
-  testIf(runtime !== 'Deno')('ends the job of a worker that is terminated', () => {
+  testIf(!unsupported?.includes('worker-termination'))('ends the job of a worker that is terminated', () => {
     const value = valueOf(async () => {
       const { Worker, isMainThread, parentPort } = require('node:worker_threads');
       if (!isMainThread) {

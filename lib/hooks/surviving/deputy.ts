@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { closeSync } from 'node:fs';
 import { spawn } from '../../backends/uncontained';
-import { codedError } from '../../support/errors';
+import { codedError, unlessThrown } from '../../support/errors';
 import type { Command } from '../../backends/command';
 import { keepable } from '../../job/limits';
 import type { JobPlan } from '../../job/options';
@@ -42,7 +42,10 @@ export function startUnderDeputy(
     });
   });
   const started = child.pid !== undefined;
-  const hold = (how: 'ref' | 'unref'): void => [child, child.channel].forEach((handle) => handle?.[how]());
+  const hold = (how: 'ref' | 'unref'): void => {
+    // Bun's channel has neither call, and Deno's child throws once it has exited.
+    for (const handle of [child, child.channel]) unlessThrown(() => handle?.[how]());
+  };
   if (started) hold('unref');
   return {
     started: () => started,

@@ -35,8 +35,8 @@ function openNameless(): number {
     try {
       return openSync(tmpdir(), O_TMPFILE | O_RDWR | O_EXCL, 0o600);
     } catch (error) {
-      // These two say that the file system, or the kernel, has no such files.
-      if (errorCode(error) !== 'ENOTSUP' && errorCode(error) !== 'EISDIR') throw error;
+      // These say that the file system, the kernel or Deno has no such files.
+      if (!['ENOTSUP', 'EISDIR', 'EINVAL'].includes(errorCode(error) ?? '')) throw error;
     }
   }
   const path = join(tmpdir(), `hook-input-${crypto.randomUUID()}`);
