@@ -16,7 +16,7 @@ export const TARGET = `${process.platform}-${process.arch}`;
 /** The global under which the module of `spawn-in-job embed` leaves its data. */
 export const EMBEDDED = Symbol.for('spawn-in-job.embedded');
 
-const KEEPER_NAME = WINDOWS ? 'job-keeper.exe' : 'job-keeper';
+export const KEEPER_NAME = WINDOWS ? 'job-keeper.exe' : 'job-keeper';
 
 export function isAlpine(): boolean {
   return existsSync('/etc/alpine-release');
@@ -57,14 +57,14 @@ export function outsideArchive(path: string): string {
 }
 
 /** Only loading tells which addon fits the C library. */
-export function loadFirst(paths: string[]): Binaries<unknown> {
+export function loadFirst(paths: string[], pin = pinProgram): Binaries<unknown> {
   let firstError: unknown;
   for (const path of paths) {
     const library = { exports: {} };
     try {
       process.dlopen(library, path);
       if (!HAS_LIBUV && !WINDOWS) (library.exports as PosixAddon).doWithoutLibuv();
-      const keeper = pinProgram(join(dirname(path), KEEPER_NAME));
+      const keeper = pin(join(dirname(path), KEEPER_NAME));
       return {
         addon: library.exports,
         get keeperPath() {

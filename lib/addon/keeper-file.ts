@@ -30,7 +30,7 @@ export function pinProgram(path: string): () => string {
 }
 
 /** Package managers give every file the same modification time, and a new file can get a freed inode's number. */
-function identityOf(path: string): string | undefined {
+export function identityOf(path: string): string | undefined {
   const stats = unlessThrown(() => statSync(path));
   return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.birthtimeMs}`;
 }

@@ -1,11 +1,12 @@
 // @part shipped
 // Finds the binaries of a program that is anything but a plain install.
-import { existsSync } from 'node:fs';
+import { accessSync, constants, existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { errorMessage } from '../support/errors';
+import { errorMessage, unlessThrown } from '../support/errors';
 import { WINDOWS } from '../support/runtime';
 import { embeddedFiles } from './embedded';
 import {
+  KEEPER_NAME,
   TARGET,
   addonsIn,
   isAddon,
@@ -15,6 +16,7 @@ import {
   outsideArchive,
   type Binaries,
 } from './folder';
+import { identityOf } from './keeper-file';
 import type { PosixAddon } from './posix-addon';
 import { cacheFolders, unpack } from './unpack';
 
@@ -22,6 +24,8 @@ type Source = readonly [name: string, load: () => Binaries<unknown>];
 
 /** Among the latest additions to the POSIX addon. A folder that was copied from an older release lacks it. */
 const LATEST_EXPORT: keyof PosixAddon = 'watchDescriptor';
+/** No file can lie below another, so a keeper with this path fails to start. */
+const NOWHERE = join(process.execPath, KEEPER_NAME);
 const BUNDLED =
   'this code is bundled without its binaries: import the module that "npx spawn-in-job embed" writes, or call useBinaries()';
 
@@ -66,18 +70,39 @@ function fromCopy(named: string): Binaries<unknown> {
 }
 
 function fromEmbedded({ digest, files }: { digest: string; files: Map<string, Buffer> }): Binaries<unknown> {
-  const reasons: string[] = [];
-  for (const parent of cacheFolders()) {
-    try {
-      const folder = unpack(parent, digest, files);
-      // By name: whatever else lies in the folder was not compared.
-      const addons = [...files.keys()].filter(isAddon).map((name) => join(folder, name));
-      return loadFirst(muslFirstOnAlpine(addons));
-    } catch (error) {
-      reasons.push(firstLine(error));
+  const unpacked = <Result>(use: (folder: string) => Result): Result => {
+    const reasons: string[] = [];
+    for (const parent of cacheFolders()) {
+      try {
+        return use(unpack(parent, digest, files));
+      } catch (error) {
+        reasons.push(firstLine(error));
+      }
     }
-  }
-  throw new Error(`they need a folder of this user's own that allows programs (${reasons.join('; ')})`);
+    throw new Error(`they need a folder of this user's own that allows programs (${reasons.join('; ')})`);
+  };
+  const keeperIn = (folder: string): string => {
+    accessSync(join(folder, KEEPER_NAME), constants.X_OK);
+    return join(folder, KEEPER_NAME);
+  };
+  // Once the folder has been cleared away, anybody may put a file at that path.
+  const pin = (path: string): (() => string) => {
+    let identity = identityOf(path);
+    return () => {
+      if (identity !== undefined && identityOf(path) === identity) return path;
+      path = unlessThrown(() => unpacked(keeperIn)) ?? NOWHERE;
+      identity = identityOf(path);
+      return path;
+    };
+  };
+  // By name: whatever else lies in the folder was not compared.
+  const addons = muslFirstOnAlpine([...files.keys()].filter(isAddon));
+  return unpacked((folder) =>
+    loadFirst(
+      addons.map((name) => join(folder, name)),
+      pin,
+    ),
+  );
 }
 
 /** musl's loader can take an addon that was built for glibc. */

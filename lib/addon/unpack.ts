@@ -42,7 +42,7 @@ export function unpack(parent: string, digest: string, files: ReadonlyMap<string
   for (const [name, bytes] of missing) put(join(folder, name), bytes);
   // A crash has left these, or a program that is writing now, and will find its work done.
   for (const name of readdirSync(folder)) if (!files.has(name)) discard(join(folder, name));
-  // A program that is still using one has its addon in memory, and makes a copy of its keeper.
+  // A program that is still using one has its addon in memory, and writes its keeper again.
   for (const old of newestFirst(versions, digest).slice(MOST_VERSIONS - 1)) discard(old);
   return folder;
 }

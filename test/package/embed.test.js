@@ -101,8 +101,8 @@ test('programs that start at once all get the full mechanism, and leave one whol
   const start = () =>
     promisify(execFile)(process.execPath, ['-r', binaries, bundle], { env: { ...process.env, ...env } });
   const results = await Promise.all(Array.from({ length: 8 }, start));
-  // A keeper that was replaced by its equal in the meantime runs from a copy.
-  for (const { stdout, stderr } of results) expect([stdout[0], stderr]).toEqual(['/', '']);
+  for (const result of results)
+    expect(result).toEqual({ stdout: expect.stringContaining(versions), stderr: '' });
   expect(fs.readdirSync(versions)).toHaveLength(1);
   expectWhole(path.join(versions, fs.readdirSync(versions)[0]));
 });
@@ -127,6 +127,21 @@ test.each([
   expect(start()).toBe(folder);
   expectWhole(folder);
   expect(files.map((file) => fs.lstatSync(file).mode)).toEqual(files.map(() => 0o100700));
+});
+
+test('a keeper that is replaced under a running program is written anew, and not run', () => {
+  async function replacing({ execInJob }) {
+    const keeper = async () => (await execInJob('sh', ['-c', 'readlink /proc/$PPID/exe'])).stdout.trim();
+    const first = await keeper();
+    require('node:fs').rmSync(first);
+    require('node:fs').writeFileSync(first, '#!/bin/sh\n', { mode: 0o700 });
+    console.log(first, await keeper());
+  }
+  const { env, versions } = newUser();
+  const args = ['-r', binaries, '-e', `(${replacing})(require('spawn-in-job'))`];
+  const [first, second] = run(process.execPath, args, { cwd: APP, env }).stdout.trim().split(' ');
+  expect([first, second]).toEqual([expect.stringContaining(versions), first]);
+  expectWhole(path.dirname(first));
 });
 
 function expectPassedOver(spoil) {

@@ -50,7 +50,8 @@ function launch(command: Command, plan: Plan, notify: Notify): Launch {
     return launchOf(root, tell, (pid) => groupTree(root, pid, kind, plan, tell, descriptorsOf(stdio)));
   };
   const addon = optionalAddon();
-  if (!addon) {
+  // Deno leaves the root a second copy of each descriptor that it is given, which a daemon would hold open.
+  if (!addon || (process.versions.deno && !command.realPipes)) {
     // Only Linux refuses to open /dev/stdout where that is a socket.
     const needsFifos = command.realPipes && process.platform === 'linux';
     return needsFifos
