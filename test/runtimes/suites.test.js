@@ -21,6 +21,7 @@ const FILES = [
   'mcp/messages',
   'mcp/transport',
   'pty/front',
+  ...('./shell' in require('../../package.json').exports ? ['shell/replies'] : []),
 ];
 
 const LEFT_OUT = [
