@@ -14,6 +14,7 @@ const SUITES = Object.assign(
   ...[
     'spawning',
     'starting',
+    'shipping',
     'exec',
     'pty',
     'register',

@@ -59,7 +59,9 @@ function toAddress(bytes: readonly number[]): string {
     .toString('hex')
     .replace(/.{4}(?!$)/g, '$&:');
   const { SocketAddress } = require('node:net') as typeof import('node:net');
-  return new SocketAddress({ address, family: 'ipv6' }).address;
+  // Bun's gives back what it was given, so the URL parser takes the zeros out.
+  const short = new URL(`http://[${address}]`).hostname.slice(1, -1);
+  return new SocketAddress({ address: short, family: 'ipv6' }).address;
 }
 
 function pidsOf(members: readonly Member[]): Int32Array {

@@ -34,6 +34,8 @@ export interface Capabilities {
   degradedBecause?: string;
   /** The same, for programs: no usable binaries, a refused subreaper call, or a `/proc` that cannot be used. */
   degradedCode?: 'NO_BINARIES' | 'NO_SUBREAPER' | 'NO_PROC';
+  /** Present in Bun and Deno: what works in Node and not here. The second is a worker's jobs ending with it. */
+  unsupported?: ('drop-in' | 'worker-termination')[];
 }
 
 /** What a job's whole tree may use. Passing a limit kills it, with no grace. */

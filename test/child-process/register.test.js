@@ -75,7 +75,7 @@ describe('the flag', () => {
 
   test.each(['exec', 'execSync'])('warns once if %s has to do without the binaries', (name) => {
     const twice = `for (const _ of [1, 2]) child_process.${name}('exit 0')`;
-    const output = node(['--require', FLAG, '-e', twice], { SPAWN_IN_JOB_BINARIES: __dirname });
+    const output = node(['--require', FLAG, '-e', twice], { SPAWN_IN_JOB_BINARIES: 'none' });
     expect(output.match(/SPAWN_IN_JOB_\w+(?=\])/g)).toEqual(['SPAWN_IN_JOB_DEGRADED']);
   });
 

@@ -12,7 +12,7 @@ function limitedTo(mechanism) {
   if (LINUX && mechanism === 'watched-group') {
     return { wrapper: [compiled(path.join(ROOT, 'test', 'faults', 'refuse.c')), 'EPERM', 'subreaper'], env };
   }
-  return { wrapper: [], env: { ...env, SPAWN_IN_JOB_BINARIES: __dirname } };
+  return { wrapper: [], env: { ...env, SPAWN_IN_JOB_BINARIES: 'none' } };
 }
 
 const FLAG = ['--require', 'spawn-in-job/register'];

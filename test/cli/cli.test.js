@@ -6,7 +6,6 @@ const { UNTIL_GO, workplace } = require('../hooks/support');
 const { ROOT } = require('../support/host');
 const { MECHANISMS, WINDOWS, describeIf, testIf } = require('../support/platform');
 const { isRunning, signalGroup, waitUntil, waitUntilGone } = require('../support/processes');
-const { scratchFolder } = require('../support/scratch');
 const { start, steps } = require('./support');
 
 describe.each(MECHANISMS)('under %s', (mechanism) => {
@@ -239,10 +238,9 @@ describe('doctor', () => {
   });
 
   test('with no binary it says why it is degraded, how to mend that, and what is not promised', async () => {
-    const { status, stdout } = await start(['doctor'], { env: { SPAWN_IN_JOB_BINARIES: scratchFolder() } })
-      .done;
+    const { status, stdout } = await start(['doctor'], { env: { SPAWN_IN_JOB_BINARIES: 'none' } }).done;
     expect(stdout).toMatch(new RegExp(`^mechanism: +${MECHANISMS.at(-1)}$`, 'm'));
-    expect(stdout).toMatch(/^degraded because: .*holds no spawn-in-job.node\nto mend it: +install /m);
+    expect(stdout).toMatch(/^degraded because: .*is 'none'\nto mend it: +install /m);
     expect(stdout).toMatch(/TERM ends: +ok\n.*daemon ends: +not promised here\n/);
     expect(status).toBe(0);
   });

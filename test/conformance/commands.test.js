@@ -116,7 +116,7 @@ testIf(WINDOWS)('preferLocal finds a shim, however PATH is spelt', async () => {
 });
 
 test('without the addon ports and arguments are refused, and merged output is all there', async () => {
-  const env = { ...process.env, SPAWN_IN_JOB_BINARIES: workplace().cwd };
+  const env = { ...process.env, SPAWN_IN_JOB_BINARIES: 'none' };
   const seen = await inHost(
     async (script) => {
       const input = new (require('node:stream').PassThrough)();

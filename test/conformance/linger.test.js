@@ -104,6 +104,6 @@ testIf(!WINDOWS)('where idleness cannot be seen, the pipes are waited for', asyn
     const output = await require('node:stream/consumers').text(job.child.stdout);
     return [output, (await job.ended).leftovers.map(({ name }) => name)];
   };
-  const env = { ...process.env, SPAWN_IN_JOB_BINARIES: scratchFolder() };
+  const env = { ...process.env, SPAWN_IN_JOB_BINARIES: 'none' };
   expect(await inHost(main, HUGE_MS, { env })).toEqual(['late\n', ['sleep']]);
 });

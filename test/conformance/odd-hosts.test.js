@@ -5,7 +5,6 @@ const { HookRunner } = require('spawn-in-job/hooks');
 const { ROOT, inHost, startHost } = require('../support/host');
 const { WINDOWS, testIf } = require('../support/platform');
 const { isRunning } = require('../support/processes');
-const { scratchFolder } = require('../support/scratch');
 const { eachMechanism } = require('./harness');
 
 const FOREVER = 'setTimeout(() => {}, 50_000)';
@@ -51,7 +50,7 @@ eachMechanism(({ mechanism, node, start }) => {
     expect(await inHost(main, mechanism)).toEqual([3, 'ENOENT', ...thrown]);
     if (mechanism === 'process-group') {
       // Without binaries the child is Node's own.
-      const env = { ...process.env, SPAWN_IN_JOB_BINARIES: scratchFolder() };
+      const env = { ...process.env, SPAWN_IN_JOB_BINARIES: 'none' };
       expect(await inHost(main, mechanism, { env })).toEqual([3, 'ENOENT', ...thrown]);
     }
   });

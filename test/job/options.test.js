@@ -2,7 +2,6 @@ const { Readable } = require('node:stream');
 const { capabilities, spawnInJob } = require('spawn-in-job');
 const { inHost } = require('../support/host');
 const { MECHANISMS, WINDOWS } = require('../support/platform');
-const { scratchFolder } = require('../support/scratch');
 
 function thrownBy(act) {
   try {
@@ -96,7 +95,7 @@ test('importing loads no addon', async () => {
 });
 
 test('without binaries it falls back, warns once and says why', async () => {
-  const env = { ...process.env, SPAWN_IN_JOB_BINARIES: scratchFolder() };
+  const env = { ...process.env, SPAWN_IN_JOB_BINARIES: 'none' };
   const result = await inHost(
     async (best) => {
       const { capabilities, spawnInJob } = require('spawn-in-job');

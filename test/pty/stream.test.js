@@ -1,7 +1,6 @@
 const { createHash } = require('node:crypto');
 const { once } = require('node:events');
 const fs = require('node:fs');
-const os = require('node:os');
 const { setTimeout: delay } = require('node:timers/promises');
 const { execInJob, spawnInJob } = require('spawn-in-job');
 const { inHost } = require('../support/host');
@@ -274,7 +273,7 @@ describe('what goes wrong', () => {
         return { code, message };
       }
     };
-    const env = { ...process.env, SPAWN_IN_JOB_BINARIES: os.devNull };
+    const env = { ...process.env, SPAWN_IN_JOB_BINARIES: 'none' };
     expect(await inHost(main, null, { env })).toEqual({
       code: 'ENOTSUP',
       message: expect.stringMatching(/^pty is unavailable.*the native addon did not load/),

@@ -95,7 +95,7 @@ describeIf(WINDOWS)('taskkill', () => {
       job.child.stdout.pipe(process.stdout);
       process.stdin.once('data', () => process.exit());
     };
-    const host = startHost(main, TREE, { env: { ...process.env, SPAWN_IN_JOB_BINARIES: scratchFolder() } });
+    const host = startHost(main, TREE, { env: { ...process.env, SPAWN_IN_JOB_BINARIES: 'none' } });
     const pids = await host.stdout.pids(2);
     host.child.stdin.write('exit');
     await host.closed;

@@ -94,7 +94,7 @@ export class HostedTree implements Tree, Departing {
 
   setReferenced(referenced: boolean): void {
     this.#referenced = referenced;
-    this.#root[referenced ? 'ref' : 'unref']();
+    if (!hasExited(this.#root)) this.#root[referenced ? 'ref' : 'unref']();
     for (const part of [this.#timer, this.#tracker]) part?.setReferenced?.(referenced);
   }
 
@@ -153,7 +153,9 @@ export class HostedTree implements Tree, Departing {
       this.catchUp();
       this.#feed({ type: 'clock' });
     };
-    this.#timer = new Timer(Math.max(0, leftMs), () => nextTurn(due)).setReferenced(this.#referenced);
+    // Deno takes several turns to tell of an exit.
+    const soon = process.versions.deno ? () => new Timer(20, due) : () => nextTurn(due);
+    this.#timer = new Timer(Math.max(0, leftMs), soon).setReferenced(this.#referenced);
   }
 
   #performAll(): void {

@@ -2,6 +2,7 @@ import type { ChildProcess, SerializationType, StdioOptions } from 'node:child_p
 import type { Binaries } from '../../addon/load';
 import type { PosixAddon } from '../../addon/posix-addon';
 import type { StdioEntry } from '../command';
+import { unlessThrown } from '../../support/errors';
 import { toMember, type Member } from '../../support/facts';
 import { now } from '../../support/timer';
 import { decode, type KeeperMessage } from './protocol';
@@ -111,7 +112,8 @@ export class KeeperLink {
 
   setReferenced(referenced: boolean): void {
     if (this.#open) this.#addon.referenceLink(this.#id, referenced);
-    this.#carrier?.[referenced ? 'ref' : 'unref']();
+    // Deno throws once the child has exited.
+    unlessThrown(() => this.#carrier?.[referenced ? 'ref' : 'unref']());
   }
 
   /** Ends the keeper if it still runs. Until now its pid, and so its session's id, could not be reused. */
