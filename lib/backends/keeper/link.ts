@@ -2,6 +2,7 @@ import type { ChildProcess, SerializationType, StdioOptions } from 'node:child_p
 import type { Binaries } from '../../addon/load';
 import type { PosixAddon } from '../../addon/posix-addon';
 import type { Command, StartedKeeper, StdioEntry } from '../command';
+import { unlessThrown } from '../../support/errors';
 import { toMember, type Member } from '../../support/facts';
 import { now } from '../../support/timer';
 import { decode, type KeeperMessage } from './protocol';
@@ -125,7 +126,8 @@ export class KeeperLink {
     if (!this.#open) return;
     this.#referenced = referenced;
     this.#addon.referenceLink(this.#id, referenced);
-    this.#carrier?.setReferenced(referenced);
+    // Deno throws once the child has exited.
+    unlessThrown(() => this.#carrier?.setReferenced(referenced));
   }
 
   /** Ends the keeper if it still runs. Until now its pid, and so its session's id, could not be reused. */

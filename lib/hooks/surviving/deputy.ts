@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { closeSync } from 'node:fs';
 import { spawn } from '../../backends/uncontained';
-import { codedError } from '../../support/errors';
+import { codedError, unlessThrown } from '../../support/errors';
 import type { Command } from '../../backends/command';
 import { keepable } from '../../job/limits';
 import type { JobPlan } from '../../job/options';
@@ -42,7 +42,10 @@ export function startUnderDeputy(
     });
   });
   const started = child.pid !== undefined;
-  const hold = (how: 'ref' | 'unref'): void => [child, child.channel].forEach((handle) => handle?.[how]());
+  const hold = (how: 'ref' | 'unref'): void => {
+    // Bun's channel has neither call, and Deno's child throws once it has exited.
+    for (const handle of [child, child.channel]) unlessThrown(() => handle?.[how]());
+  };
   if (started) hold('unref');
   return {
     started: () => started,
@@ -56,10 +59,20 @@ export function startUnderDeputy(
   };
 }
 
+/** Whether `execPath` would start the application again, whatever it is told. */
+function isOnlyTheApplication(): boolean {
+  const { Bun, Deno } = globalThis as {
+    Bun?: { main: string; version: string; semver: { order(a: string, b: string): number } };
+    Deno?: { build: { standalone?: boolean } };
+  };
+  // That release brought BUN_BE_BUN.
+  if (Bun) return /\$bunfs|~BUN/.test(Bun.main) && Bun.semver.order(Bun.version, '1.2.16') < 0;
+  return Boolean(Deno ? Deno.build.standalone : process.getBuiltinModule?.('node:sea')?.isSea());
+}
+
 function startDeputy(brief: Brief, input: number): ChildProcess {
-  if (process.getBuiltinModule?.('node:sea')?.isSea()) {
-    // There, `execPath` would start the application again.
-    const message = 'In a single executable, surviving hooks need the keeper: set SPAWN_IN_JOB_BINARIES';
+  if (isOnlyTheApplication()) {
+    const message = 'In a single executable, surviving hooks need the keeper: see "spawn-in-job embed"';
     throw codedError('ERR_MECHANISM_UNAVAILABLE', message);
   }
   const env = Object.fromEntries(RUNTIME_VARIABLES.map((name) => [name, process.env[name]]));
@@ -68,7 +81,7 @@ function startDeputy(brief: Brief, input: number): ChildProcess {
   try {
     return spawn(process.execPath, ['-e', "eval(require('node:fs').readFileSync(3, 'utf8'))"], {
       cwd: '/',
-      env: { ...env, ELECTRON_RUN_AS_NODE: '1' },
+      env: { ...env, ELECTRON_RUN_AS_NODE: '1', BUN_BE_BUN: '1' },
       stdio: [input, 'ignore', 'ignore', program, 'ipc'],
       detached: true,
       windowsHide: true,
