@@ -1,5 +1,5 @@
 // A folder of binaries: the keeper, and an addon for each C library that the system may have.
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from '../node-internals/fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { HAS_LIBUV, WINDOWS } from '../support/runtime';
 import { pinProgram } from './keeper-file';

@@ -9,7 +9,7 @@ import {
   rmSync,
   statSync,
   writeFileSync,
-} from 'node:fs';
+} from '../node-internals/fs';
 import { basename, join } from 'node:path';
 import { unlessThrown } from '../support/errors';
 

@@ -1,4 +1,4 @@
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, openSync } from '../node-internals/fs';
 import { join, resolve } from 'node:path';
 import { codedError, errorCode, errorMessage, invalid, unlessThrown } from '../support/errors';
 import { text } from '../support/validate';

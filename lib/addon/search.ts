@@ -1,6 +1,6 @@
 // @part shipped
 // Finds the binaries of a program that is anything but a plain install.
-import { accessSync, constants, existsSync } from 'node:fs';
+import { accessSync, constants, existsSync } from '../node-internals/fs';
 import { join } from 'node:path';
 import { errorMessage, unlessThrown } from '../support/errors';
 import { WINDOWS } from '../support/runtime';

@@ -1,18 +1,18 @@
 // @part shipped
 // Writes embedded binaries to PARENT/spawn-in-job-UID/DIGEST. No other user can change anything along that path, so
 // what has been compared is what runs.
+import type { Stats } from 'node:fs';
 import {
   existsSync,
   lstatSync,
   mkdirSync,
   readFileSync,
   readdirSync,
-  realpathSync,
+  realpathNative,
   renameSync,
   rmSync,
   writeFileSync,
-  type Stats,
-} from 'node:fs';
+} from '../node-internals/fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { errorCode, unlessThrown } from '../support/errors';
 import { WINDOWS } from '../support/runtime';
@@ -49,7 +49,7 @@ export function unpack(parent: string, digest: string, files: ReadonlyMap<string
 
 /** The real path of a folder in which only this user and the system's owner can rename what is this user's. */
 function guarded(folder: string): string {
-  const real = realpathSync.native(folder);
+  const real = realpathNative(folder);
   if (WINDOWS) return real;
   // In a user namespace, root's files show under another id.
   const trusted = [0, process.geteuid?.(), lstatSync('/').uid];

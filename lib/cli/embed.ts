@@ -1,7 +1,7 @@
 // @part embed
 // `spawn-in-job embed`: writes a module that holds the package's binaries as data.
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync, writeFileSync } from '../node-internals/fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { Embedded } from '../addon/embedded';

@@ -66,3 +66,12 @@ export const statfsSync = /* @__PURE__ */ real('statfsSync');
 export const unlinkSync = /* @__PURE__ */ real('unlinkSync');
 export const writeFileSync = /* @__PURE__ */ real('writeFileSync');
 export const writeSync = /* @__PURE__ */ real('writeSync');
+export const chownSync = /* @__PURE__ */ real('chownSync');
+export const ftruncateSync = /* @__PURE__ */ real('ftruncateSync');
+export const mkdirSync = /* @__PURE__ */ real('mkdirSync');
+export const renameSync = /* @__PURE__ */ real('renameSync');
+
+/** The system's own `realpath`, which also gives each name's true case. */
+export function realpathNative(path: string): string {
+  return withRealFs(() => fs.realpathSync.native(path));
+}

@@ -1,5 +1,6 @@
 // What the system shows of a task that is being waited for. Nothing tells of a process that falls asleep, so this polls.
-import { fstatSync, type Stats } from 'node:fs';
+import type { Stats } from 'node:fs';
+import { fstatSync } from '../node-internals/fs';
 import type { InputWait } from '../addon/input-wait';
 import { optionalAddon } from '../addon/load';
 import type { PosixAddon } from '../addon/posix-addon';

@@ -1,4 +1,4 @@
-import { chownSync, existsSync, lstatSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { chownSync, existsSync, lstatSync, mkdtempSync, readdirSync, rmSync } from '../node-internals/fs';
 import { join } from 'node:path';
 import { exists } from '../addon/liveness';
 import { unlessThrown } from '../support/errors';

@@ -1,4 +1,4 @@
-import { closeSync, ftruncateSync, openSync, rmSync, writeSync } from 'node:fs';
+import { closeSync, ftruncateSync, openSync, rmSync, writeSync } from '../node-internals/fs';
 import { errorCode, unlessThrown } from '../support/errors';
 
 const LARGEST_LOG = 64 * 1024 * 1024;

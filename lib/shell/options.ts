@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { statSync } from '../node-internals/fs';
 import { resolve } from 'node:path';
 import { types } from 'node:util';
 import { unattended } from '../exec/unattended';

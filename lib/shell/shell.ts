@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync } from '../node-internals/fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { unconfirmedError } from '../framing/stdio-server';

@@ -1,4 +1,11 @@
-import { closeSync, constants, openSync, readFileSync, unlinkSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  openSync,
+  readFileSync,
+  unlinkSync,
+  writeFileSync,
+} from '../node-internals/fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { childEnvironment } from '../framing/layered-environment';

@@ -1,6 +1,6 @@
 // The process trees of the self-test. Each prints "ready" once it is set up. Whatever escapes ends by itself, as soon as
 // nobody reads its output and within half a minute at most.
-import { existsSync } from 'node:fs';
+import { existsSync } from '../../node-internals/fs';
 import { join } from 'node:path';
 import type { Capabilities } from '../../job/types';
 

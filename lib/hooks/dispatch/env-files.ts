@@ -1,6 +1,6 @@
 // CLAUDE_ENV_FILE holds shell code: `export PATH="$PATH:bin"`, the output of `export -p`, `source .venv/bin/activate`.
 // So a shell reads it, and what counts is how that shell's variables changed.
-import { writeFileSync } from 'node:fs';
+import { writeFileSync } from '../../node-internals/fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { errorCode, errorMessage } from '../../support/errors';

@@ -1,5 +1,5 @@
 // A temporary folder that goes with the host. A signal listener would change how the host dies, so a job removes it.
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from '../../node-internals/fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { selectBackend } from '../../backends/select';

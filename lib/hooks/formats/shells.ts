@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync } from '../../node-internals/fs';
 import { join } from 'node:path';
 import type { Json } from '../config/json';
 

@@ -1,6 +1,6 @@
 // @part hook-files
 // Claude Code's `if`: one permission rule, such as `Bash(git push *)` or `Edit(src/**)`.
-import { realpathSync } from 'node:fs';
+import { realpathNative } from '../../node-internals/fs';
 import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
 import { unlessThrown } from '../../support/errors';
 import { knownHome } from '../environment/directory';
@@ -106,7 +106,7 @@ function slashed(path: string): string {
 /** A path, and where its links lead. The file itself need not exist yet. */
 function withTarget(path: string): string[] {
   const target =
-    unlessThrown(() => realpathSync.native(path)) ??
-    unlessThrown(() => join(realpathSync.native(dirname(path)), basename(path)));
+    unlessThrown(() => realpathNative(path)) ??
+    unlessThrown(() => join(realpathNative(dirname(path)), basename(path)));
   return [...new Set([path, target ?? path])];
 }

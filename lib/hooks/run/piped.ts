@@ -1,4 +1,4 @@
-import { closeSync } from 'node:fs';
+import { closeSync } from '../../node-internals/fs';
 import { optionalAddon } from '../../addon/load';
 import type { Command } from '../../backends/command';
 import { collect, type CollectOptions, type Collection } from '../../exec/collect';

@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import { closeSync } from 'node:fs';
+import { closeSync } from '../../node-internals/fs';
 import { spawn } from '../../backends/uncontained';
 import { codedError, unlessThrown } from '../../support/errors';
 import type { Command } from '../../backends/command';

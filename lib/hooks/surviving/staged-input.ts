@@ -1,4 +1,4 @@
-import { closeSync, constants, openSync, unlinkSync, writeSync } from 'node:fs';
+import { closeSync, constants, openSync, unlinkSync, writeSync } from '../../node-internals/fs';
 import { join } from 'node:path';
 import { codedError, errorCode, errorMessage } from '../../support/errors';
 

@@ -1,4 +1,4 @@
-import { closeSync } from 'node:fs';
+import { closeSync } from '../../node-internals/fs';
 import { selectBackend } from '../../backends/select';
 import { start } from '../../job/start';
 import type { Request } from '../options/request';

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync } from '../../node-internals/fs';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { findBash } from '../../exec/bash';
 import { invalid } from '../../support/errors';

@@ -1,5 +1,5 @@
 // Real pipes for stdout and stderr without the addon: FIFOs, whose names are gone before the root starts.
-import { closeSync, constants, mkdtempSync, openSync, readSync, rmSync } from 'node:fs';
+import { closeSync, constants, mkdtempSync, openSync, readSync, rmSync } from '../../../node-internals/fs';
 import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
