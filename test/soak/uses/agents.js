@@ -17,7 +17,7 @@ const files = [{ file: path.join(__dirname, 'hooks.json'), format: 'claude' }];
 async function dispatch({ roll, size, options: { env } }) {
   const set = await loadHooks({ projectDir: __dirname, formats: [], files });
   assert.deepEqual(set.problems, []);
-  const call = { cwd: '/', sessionEnv: { ...env, ERRAND, SIZE: String(size) } };
+  const call = { cwd: '/', leftovers: 'stop', sessionEnv: { ...env, ERRAND, SIZE: String(size) } };
   if (roll.oneIn(4)) {
     const start = await runner.dispatch(set, {
       ...call,
