@@ -60,12 +60,15 @@ async function main() {
   const unknown = positionals.find((name) => !(name in SUITES));
   if (unknown)
     throw new Error(`There is no suite '${unknown}'. There are: ${Object.keys(SUITES).join(', ')}`);
-  if (values.docs && (values.quick || positionals.length > 0))
-    throw new Error('--docs needs the whole, full run');
+  if (values.docs && positionals.length > 0) throw new Error('--docs needs every suite');
   if (process.platform !== 'linux') throw new Error('These benchmarks need Linux');
 
   const settings = { scale: (rounds) => (values.quick ? Math.ceil(rounds / 5) : rounds) };
-  const results = { machine: describeMachine(), tables: [], targets: [] };
+  const results = {
+    machine: describeMachine() + (values.quick ? ' With `--quick`: a fifth of the samples.' : ''),
+    tables: [],
+    targets: [],
+  };
   for (const name of positionals.length > 0 ? positionals : Object.keys(SUITES)) {
     const { tables, targets } = await SUITES[name](settings);
     results.tables.push(...tables);
