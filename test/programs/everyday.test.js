@@ -204,7 +204,7 @@ describeIf(LINUX)('where a terminal of node-pty cannot be a job', () => {
           .onExit(() => console.log('ran')),
       );
     const { text } = await start([...FLAG, '-e', source(main)], workplace(), {
-      SPAWN_IN_JOB_BINARIES: __dirname,
+      SPAWN_IN_JOB_BINARIES: 'none',
     }).done;
     expect(text.match(/^ran$|those of node-pty/gm)).toEqual(['ran', 'ran', 'those of node-pty']);
   });
