@@ -30,8 +30,13 @@ async function residue({ shapes, mechanism, shape }) {
   await round();
   const before = fs.readdirSync('/proc/self/fd').length;
   for (let count = 0; count < 5; count++) await round();
-  const children = fs.readdirSync('/proc').filter((pid) => statOf(pid)?.ppid === process.pid);
-  return { pid: process.pid, children, descriptors: fs.readdirSync('/proc/self/fd').length - before };
+  const descriptors = fs.readdirSync('/proc/self/fd').length - before;
+  const children = () => fs.readdirSync('/proc').filter((pid) => statOf(pid)?.ppid === process.pid);
+  // A keeper reports and then exits, and the event loop reaps it on SIGCHLD: the last one may be on its way.
+  for (let left = 200; left > 0 && children().length === 1; left--) {
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
+  return { pid: process.pid, children: children(), descriptors };
 }
 
 eachMechanism(({ mechanism, promises, tree, start }) => {
