@@ -47,6 +47,20 @@ describe.each(Object.keys(RUNTIMES))('%s', (runtime) => {
     expect(value).toEqual(['1000000\n0\n1\n2\n3\n', 'two\n', 'three\n', 7]);
   });
 
+  test('takes ref() at any moment around the exit of a child that the runtime started', () => {
+    const value = valueOf(async ({ spawnInJob }) => {
+      const codes = [];
+      for (const mechanism of Array(10).fill(['subreaper', 'watched-group', 'process-group']).flat()) {
+        const job = spawnInJob('sh', ['-c', 'exit 7'], { mechanism, stdio: Array(4).fill('pipe') });
+        const timer = setInterval(() => [job.unref(), job.ref()], 0);
+        codes.push((await job.closed).exitCode);
+        clearInterval(timer);
+      }
+      return codes;
+    });
+    expect(value).toEqual(Array(30).fill(7));
+  });
+
   test('runs a command with input and merged output, and waits for output and a port', () => {
     const value = valueOf(async ({ execInJob, spawnInJob, textOf, node }) => {
       const script = 'cat; echo 2 >&2; echo 3; echo 4 >&2; head -c 3000000 /dev/zero; echo end';

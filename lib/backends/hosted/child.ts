@@ -30,3 +30,8 @@ export function launchOf(root: ChildProcess, notify: Notify, treeOf: (pid: numbe
   observe(root, 'error', (error: Error) => notify({ type: 'failed', error }));
   return { root };
 }
+
+/** Deno throws once the child has exited, which is some turns before it says so. */
+export function setChildReferenced(child: ChildProcess, referenced: boolean): void {
+  if (!hasExited(child)) unlessThrown(() => child[referenced ? 'ref' : 'unref']());
+}

@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import { hasExited, whenExited } from './child';
+import { hasExited, setChildReferenced, whenExited } from './child';
 import { usageOf, type Member, type Usage } from '../../support/facts';
 import { Timer, nextTurn, now } from '../../support/timer';
 import { GIVEN_UP, type Notify, type Order, type Outcome, type Plan, type Tree } from '../backend';
@@ -94,7 +94,7 @@ export class HostedTree implements Tree, Departing {
 
   setReferenced(referenced: boolean): void {
     this.#referenced = referenced;
-    if (!hasExited(this.#root)) this.#root[referenced ? 'ref' : 'unref']();
+    setChildReferenced(this.#root, referenced);
     for (const part of [this.#timer, this.#tracker]) part?.setReferenced?.(referenced);
   }
 
@@ -205,7 +205,7 @@ export class HostedTree implements Tree, Departing {
     this.#over = true;
     this.#tracker.close?.();
     forget(this);
-    if (!hasExited(this.#root)) this.#root.unref();
+    setChildReferenced(this.#root, false);
     const survivors = outcome.outcome === 'gone' ? [] : this.members();
     const usage = { ...this.#tracker.usage(), residentBytes: usageOf(survivors).residentBytes };
     this.#notify({ type: 'end', ...outcome, survivors, leftovers: this.#leftovers, usage });

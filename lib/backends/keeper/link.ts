@@ -63,7 +63,8 @@ export class KeeperLink {
     this.#adopt({
       pid: carrier.pid,
       kill: (signal) => carrier.kill(signal),
-      setReferenced: (referenced) => carrier[referenced ? 'ref' : 'unref'](),
+      // Deno throws once the child has exited.
+      setReferenced: (referenced) => unlessThrown(() => carrier[referenced ? 'ref' : 'unref']()),
     });
     return carrier;
   }
@@ -126,8 +127,7 @@ export class KeeperLink {
     if (!this.#open) return;
     this.#referenced = referenced;
     this.#addon.referenceLink(this.#id, referenced);
-    // Deno throws once the child has exited.
-    unlessThrown(() => this.#carrier?.setReferenced(referenced));
+    this.#carrier?.setReferenced(referenced);
   }
 
   /** Ends the keeper if it still runs. Until now its pid, and so its session's id, could not be reused. */
