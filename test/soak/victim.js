@@ -12,14 +12,15 @@ const order = isMainThread ? JSON.parse(process.argv[2]) : workerData;
 const roll = dice(...order.key);
 /** An open bracket at the end of the output says that the host died inside a spawn. */
 const mark = (text) => order.isHost && fs.writeSync(1, text);
+/** Node itself never reaps what libuv started in a worker that is then terminated. Killed hosts cover those jobs. */
+const LIBUV_MAY_SPAWN = order.isHost;
 
 function startJob() {
   const { args, options } = drawTree(roll, {});
   const grouped = ['alone', 'group', 'stubborn'].includes(args[0]) && !options.terminal;
   if (grouped && roll.oneIn(10)) options.mechanism = 'watched-group';
   if (roll.oneIn(10)) Object.assign(options, { onHostExit: 'continue', timeoutMs: 50 });
-  // Node itself never reaps what child_process started in a worker that is then terminated.
-  if (!order.isHost) options.stdio = options.stdio.filter((entry) => entry !== 'ipc');
+  if (!LIBUV_MAY_SPAWN) options.stdio = options.stdio.filter((entry) => entry !== 'ipc');
   mark('(');
   const job = spawnInJob(order.program, args, { ...options, env: {} });
   mark(')');
@@ -29,7 +30,7 @@ function startJob() {
 /** The fronts have the default grace, so their trees obey TERM, and a killed host's end at once. */
 const FRONTS = [
   (...command) => require('spawn-in-job').execInJob(...command, { input: '', reject: false }),
-  (...command) => require('spawn-in-job/child_process').spawn(...command),
+  ...(LIBUV_MAY_SPAWN ? [(...command) => require('spawn-in-job/child_process').spawn(...command)] : []),
   (...command) => require('spawn-in-job/child_process').spawnSync(...command, { timeout: 5 }),
   (...command) => require('spawn-in-job/pty').spawn(...command),
   (command, args) =>
@@ -55,6 +56,8 @@ function startHook(runner) {
 
 async function main() {
   const runner = order.hooks && new (require('spawn-in-job/hooks').HookRunner)({ graceMs: 5 });
+  // Node leaks the files that an import() has open when its worker is terminated.
+  if (!order.isHost) await import('@agentclientprotocol/sdk');
   // With the cue at 0, it is ended while it loads the addon and probes the keeper.
   const cueAt = roll.below(6);
   for (let count = 0; count < MOST_JOBS; count++) {
