@@ -1,6 +1,5 @@
 // What the system shows of a task that is being waited for. Nothing tells of a process that falls asleep, so this polls.
-import type { Stats } from 'node:fs';
-import { fstatSync } from '../node-internals/fs';
+import { statSync } from '../node-internals/fs';
 import type { InputWait } from '../addon/input-wait';
 import { optionalAddon } from '../addon/load';
 import type { PosixAddon } from '../addon/posix-addon';
@@ -46,8 +45,9 @@ function isRunnable({ pid }: Member): boolean {
 export function readerTest({ launch: { pty, pipes } }: Run): ((member: Member) => boolean) | undefined {
   const fd = pty && 'slave' in pty ? pty.slave : pipes?.[0];
   const addon = posixAddon();
-  const input: Stats | undefined =
-    addon && typeof fd === 'number' ? unlessThrown(() => fstatSync(fd)) : undefined;
+  // By path: Deno's `fstatSync` refuses a descriptor that Deno did not open.
+  const input =
+    addon && typeof fd === 'number' ? unlessThrown(() => statSync(`/proc/self/fd/${fd}`)) : undefined;
   return input && (({ pid }) => addon!.isWaitingToRead(pid, input.dev, input.ino, pty !== undefined));
 }
 

@@ -21,7 +21,10 @@ const FILES = [
   'mcp/messages',
   'mcp/transport',
   'pty/front',
-  ...('./shell' in require('../../package.json').exports ? ['shell/replies'] : []),
+  'shell/output',
+  'shell/prompts',
+  'shell/replies',
+  'shell/state',
 ];
 
 const LEFT_OUT = [
