@@ -26,7 +26,6 @@ const PARTS = [
   ['cli-pty', /^cli\/pty$/],
   ['intercept', /^child-process\/intercept$/],
   ['sync-thread', /^child-process\/sync\/thread$/],
-  ['framing', /^exec\/bash$/],
   [
     'facade',
     /^facade\/|^node-internals\/|^backends\/(uncontained|hosted\/child|terminal\/(modes|restore))$|^exec\/collect\/streams$/,

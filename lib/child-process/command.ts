@@ -1,7 +1,6 @@
 import type { Command, StdioEntry } from '../backends/command';
 import type { Descriptor, Request } from '../node-internals/child-process';
-
-const WINDOWS = process.platform === 'win32';
+import { WINDOWS } from '../support/runtime';
 
 /** Reads a request as Node's binding does. */
 export function toCommand(request: Request): Command {

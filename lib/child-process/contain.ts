@@ -10,8 +10,8 @@ import { noteJob } from './job-of';
 import { Root, statusOf } from './root';
 import { isExempt } from './settings';
 import { planFor, standsAlone, startPrepared } from './start';
+import { WINDOWS } from '../support/runtime';
 
-const WINDOWS = process.platform === 'win32';
 const UV_ESRCH = WINDOWS ? -4040 : -3;
 
 /** Arranges that the `child.spawn` which follows starts a job. `blocking`: it serves a synchronous call. */

@@ -1,8 +1,7 @@
 import type { RootExit } from '../support/facts';
 import type { Run } from '../job/run';
 import { nameOfSignal } from '../support/validate';
-
-const WINDOWS = process.platform === 'win32';
+import { WINDOWS } from '../support/runtime';
 
 /** Nobody dies of these, so sending one says nothing about the tree. */
 const HARMLESS = /^SIG(CHLD|CONT|INFO|STOP|TSTP|TTIN|TTOU|URG|WINCH)$/;

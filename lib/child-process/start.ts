@@ -16,8 +16,8 @@ import { toPlan, type JobPlan } from '../job/options';
 import { start as startJob } from '../job/start';
 import { toCommand } from './command';
 import { graceMs } from './settings';
+import { WINDOWS } from '../support/runtime';
 
-const WINDOWS = process.platform === 'win32';
 const PLAN = toPlan(merged<JobOptions>({ leftovers: 'wait' }));
 const INTERRUPT_MS = 10_000;
 

@@ -3,8 +3,8 @@ import type { Run } from '../job/run';
 import { optionalAddon } from '../addon/load';
 import { numberOfSignal } from '../support/validate';
 import { now } from '../support/timer';
+import { WINDOWS } from '../support/runtime';
 
-const WINDOWS = process.platform === 'win32';
 const INTERRUPTS = ['SIGINT', WINDOWS ? 'SIGBREAK' : 'SIGQUIT'] as const;
 /** Meant for the command. Left out are those that tell this process of its own faults, writes and children. */
 const PASSED_ON = (

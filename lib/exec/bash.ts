@@ -1,8 +1,23 @@
+// @part each
 import { existsSync } from '../node-internals/fs';
-import { isAbsolute, join } from 'node:path';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
+
+const foldersOf = (path: string): string[] => path.split(delimiter).filter((folder) => isAbsolute(folder));
 
 /** The first bash on `path`, or in the system's own folders. Agents write for it, and `sh` misreads some of that. */
 export function findBash(path = ''): string | undefined {
-  const folders = [...path.split(':').filter((folder) => isAbsolute(folder)), '/bin', '/usr/bin'];
+  const folders = [...foldersOf(path), '/bin', '/usr/bin'];
   return folders.map((folder) => join(folder, 'bash')).find((file) => existsSync(file));
+}
+
+/** The bash.exe on Windows' own PATH starts WSL, whose processes no job can hold. */
+export function findGitBash(path = ''): string | undefined {
+  const { ProgramFiles, LOCALAPPDATA } = process.env;
+  const withGit = foldersOf(path).find((folder) => existsSync(join(folder, 'git.exe')));
+  const homes = [
+    withGit && dirname(withGit),
+    ProgramFiles && join(ProgramFiles, 'Git'),
+    LOCALAPPDATA && join(LOCALAPPDATA, 'Programs', 'Git'),
+  ];
+  return homes.map((home) => home && join(home, 'bin', 'bash.exe')).find((file) => file && existsSync(file));
 }

@@ -1,8 +1,8 @@
 import { delimiter, dirname, join, resolve } from 'node:path';
 import type { Command } from '../backends/command';
 import { variable } from '../backends/windows/environment';
+import { WINDOWS } from '../support/runtime';
 
-const WINDOWS = process.platform === 'win32';
 /** Where a command is looked for when there is no PATH. */
 const POSIX_DEFAULT = '/usr/bin:/bin';
 

@@ -4,10 +4,10 @@ import type { JobOptions } from '../job/types';
 import { merged, readOptions, type OptionNames } from '../support/read-options';
 import { record, text } from '../support/validate';
 import type { IPtyForkOptions, IWindowsPtyForkOptions } from './types';
+import { WINDOWS } from '../support/runtime';
 
 export type Options = IPtyForkOptions & IWindowsPtyForkOptions;
 
-const WINDOWS = process.platform === 'win32';
 /** These tell of the terminal or the multiplexer that the host runs in. */
 const OF_HOSTS_TERMINAL = ['TMUX', 'TMUX_PANE', 'STY', 'WINDOW', 'WINDOWID', 'TERMCAP', 'COLUMNS', 'LINES'];
 

@@ -5,8 +5,7 @@ import { readOptions } from '../support/read-options';
 import { OPTIONS, nameOf, toEncoding, toJobOptions, type Options } from './options';
 import { Terminal } from './terminal';
 import type { IPty } from './types';
-
-const WINDOWS = process.platform === 'win32';
+import { WINDOWS } from '../support/runtime';
 
 export function spawn(given?: string, args?: readonly string[] | string, rest?: Options): IPty {
   const options = readOptions('options', rest ?? {}, OPTIONS);

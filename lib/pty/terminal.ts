@@ -13,8 +13,8 @@ import { nextTick } from '../support/timer';
 import { integer, numberOfExitSignal, signalName } from '../support/validate';
 import { toEncoding, wholeCells } from './options';
 import type { IDisposable, IPty } from './types';
+import { WINDOWS } from '../support/runtime';
 
-const WINDOWS = process.platform === 'win32';
 /** The signals that a terminal has keys for. */
 const TYPED: readonly string[] = ['SIGINT', 'SIGQUIT', 'SIGTSTP'];
 

@@ -2,8 +2,8 @@ import { constants } from 'node:os';
 import type { RootExit } from '../../support/facts';
 import type { SyncRequest, SyncResult } from '../../node-internals/child-process';
 import { statusOf } from '../root';
+import { WINDOWS } from '../../support/runtime';
 
-const WINDOWS = process.platform === 'win32';
 const UV_ENOBUFS = WINDOWS ? -4060 : -constants.errno.ENOBUFS;
 const UV_ETIMEDOUT = WINDOWS ? -4039 : -constants.errno.ETIMEDOUT;
 

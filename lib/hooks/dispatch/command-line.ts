@@ -1,7 +1,7 @@
 // Users write `$CLAUDE_PROJECT_DIR/hook.sh`, which a shell splits if the folder's name has a space. A guard that
 // is not found is off, so such a variable is made one word. Only its name is ever put in the command.
 import type { ConfiguredHook } from '../config/types';
-import { WINDOWS } from '../formats/shells';
+import { WINDOWS } from '../../support/runtime';
 
 const NAME = '(?:(?:CLAUDE|CURSOR|GEMINI|QWEN)_PROJECT_DIR|GEMINI_CWD|CLAUDE_PLUGIN_(?:ROOT|DATA))';
 const VARIABLE = new RegExp(`\\$(?:(${NAME})\\b|\\{(${NAME})\\})`, 'g');

@@ -6,10 +6,10 @@ import { join } from 'node:path';
 import { errorCode, errorMessage } from '../../support/errors';
 import { escapeLine } from '../../output/escapes';
 import { decodeUtf8, readSmallFile } from '../config/read-file';
-import { WINDOWS } from '../formats/shells';
 import type { Settings } from '../options/settings';
 import type { Hook, HookResult } from '../types';
 import { PrivateFolder } from './private-folder';
+import { WINDOWS } from '../../support/runtime';
 
 type Variables = Record<string, string>;
 

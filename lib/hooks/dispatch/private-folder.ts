@@ -10,7 +10,7 @@ import type { JobOptions, Mechanism } from '../../job/types';
 import { errorMessage } from '../../support/errors';
 import { afterListenersLeave, cleanUpWithHost } from '../../support/host-cleanup';
 import { merged } from '../../support/read-options';
-import { WINDOWS } from '../formats/shells';
+import { WINDOWS } from '../../support/runtime';
 
 /** The keeper sends TERM when the host has gone. */
 const REMOVER = `trap 'rm -rf "$0"; exit' TERM; sleep 86400 & wait; rm -rf "$0"`;

@@ -11,7 +11,8 @@ import {
   replacedInput,
   specific,
 } from './shared';
-import { gitBash, namedShell, onThisSystem, POWERSHELL, WINDOWS } from './shells';
+import { gitBash, namedShell, onThisSystem, POWERSHELL } from './shells';
+import { WINDOWS } from '../../support/runtime';
 
 const events: Record<string, EventRule> = {
   ...COMMON_EVENTS,

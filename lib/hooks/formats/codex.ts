@@ -1,7 +1,7 @@
 import { usersShell } from '../environment/directory';
 import type { EventRule, Format } from './format';
 import { COMMON_EVENTS, permissionRequest, replacedInput, specific } from './shared';
-import { WINDOWS } from './shells';
+import { WINDOWS } from '../../support/runtime';
 
 const SHARED = [
   'PreToolUse',

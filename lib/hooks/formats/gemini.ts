@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { escapeControl } from '../../output/escapes';
 import type { EventRule, Format, Reply } from './format';
 import { expandedEnv, lastOf, longerPrompt, merged } from './shared';
-import { onThisSystem, POWERSHELL, WINDOWS } from './shells';
+import { onThisSystem, POWERSHELL } from './shells';
+import { WINDOWS } from '../../support/runtime';
 
 const events: Record<string, EventRule> = {
   BeforeTool: { block: 'deny', subject: 'tool_name' },

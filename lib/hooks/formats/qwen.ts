@@ -10,7 +10,8 @@ import {
   replacedInput,
   specific,
 } from './shared';
-import { namedShell, onThisSystem, WINDOWS } from './shells';
+import { namedShell, onThisSystem } from './shells';
+import { WINDOWS } from '../../support/runtime';
 
 const events: Record<string, EventRule> = {
   ...COMMON_EVENTS,

@@ -1,6 +1,6 @@
 import { existsSync } from '../../node-internals/fs';
-import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
-import { findBash } from '../../exec/bash';
+import { basename, delimiter, isAbsolute, resolve } from 'node:path';
+import { findBash, findGitBash } from '../../exec/bash';
 import { invalid } from '../../support/errors';
 import { WINDOWS } from '../../support/runtime';
 import type { Dialect } from './dialect';
@@ -24,25 +24,15 @@ export function chooseDialect(wanted: string | undefined, env: NodeJS.ProcessEnv
 
 function usualShell(path: string): string | undefined {
   if (!WINDOWS) return findBash(path) ?? '/bin/sh';
-  return gitBash(path) ?? findShell('pwsh', path) ?? findShell('powershell', path) ?? findShell('cmd', path);
+  return (
+    findGitBash(path) ?? findShell('pwsh', path) ?? findShell('powershell', path) ?? findShell('cmd', path)
+  );
 }
 
 function findShell(name: string, path: string): string | undefined {
-  if (WINDOWS && /^bash(\.exe)?$/i.test(name)) return gitBash(path);
+  if (WINDOWS && /^bash(\.exe)?$/i.test(name)) return findGitBash(path);
   const file = WINDOWS && !/\.exe$/i.test(name) ? `${name}.exe` : name;
   const folders =
     basename(file) === file ? path.split(delimiter).filter((folder) => isAbsolute(folder)) : [''];
   return folders.map((folder) => resolve(folder, file)).find((each) => existsSync(each));
-}
-
-/** The bash.exe on Windows' own PATH starts WSL, whose processes no job can hold. */
-function gitBash(path: string): string | undefined {
-  const { ProgramFiles, LOCALAPPDATA } = process.env;
-  const git = findShell('git', path);
-  const homes = [
-    git && dirname(dirname(git)),
-    ProgramFiles && join(ProgramFiles, 'Git'),
-    LOCALAPPDATA && join(LOCALAPPDATA, 'Programs', 'Git'),
-  ];
-  return homes.map((home) => home && join(home, 'bin', 'bash.exe')).find((file) => file && existsSync(file));
 }
