@@ -35,3 +35,14 @@ export function launchOf(root: ChildProcess, notify: Notify, treeOf: (pid: numbe
 export function setChildReferenced(child: ChildProcess, referenced: boolean): void {
   if (!hasExited(child)) unlessThrown(() => child[referenced ? 'ref' : 'unref']());
 }
+
+/** Deno's `kill` works once, and marks the child as dead whether or not it dies. */
+export function killByPid(root: ChildProcess): void {
+  root.kill = (signal) => {
+    const { pid } = root;
+    const sent =
+      pid !== undefined && !hasExited(root) && unlessThrown(() => process.kill(pid, signal)) === true;
+    if (sent && signal !== 0) Object.assign(root, { killed: true });
+    return sent;
+  };
+}

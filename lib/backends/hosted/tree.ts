@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import { hasExited, setChildReferenced, whenExited } from './child';
+import { hasExited, killByPid, setChildReferenced, whenExited } from './child';
 import { usageOf, type Member, type Usage } from '../../support/facts';
 import { Timer, nextTurn, now } from '../../support/timer';
 import { GIVEN_UP, type Notify, type Order, type Outcome, type Plan, type Tree } from '../backend';
@@ -36,6 +36,7 @@ export class HostedTree implements Tree, Departing {
     plan: Plan,
     notify: Notify,
   ) {
+    if (process.versions.deno) killByPid(root);
     this.#root = root;
     this.#tracker = makeTracker(() => this.catchUp());
     this.#placement = placement;

@@ -1,12 +1,11 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Duplex } from 'node:stream';
 import { optionalAddon } from '../../../addon/load';
-import { unlessThrown } from '../../../support/errors';
 import type { Backend, Launch, Notify, Plan, Tree } from '../../backend';
 import { withDistinctPipes, type Command } from '../../command';
 import { descriptorsOf, openStdio } from '../../pipes';
 import { hostedBackend } from '..';
-import { hasExited, launchOf } from '../child';
+import { launchOf } from '../child';
 import { plainSpawn } from '../plain-spawn';
 import { HostedTree } from '../tree';
 import { launchOnFifos } from './fifos';
@@ -31,21 +30,9 @@ export function groupTree(
   return new HostedTree(root, track, kind === 'shared' ? 'terminal' : 'ordinary', plan, notify);
 }
 
-/** Deno's `kill` works once, and marks the child as dead whether or not it dies. */
-function killByPid(root: ChildProcess): void {
-  root.kill = (signal) => {
-    const { pid } = root;
-    const sent =
-      pid !== undefined && !hasExited(root) && unlessThrown(() => process.kill(pid, signal)) === true;
-    if (sent && signal !== 0) Object.assign(root, { killed: true });
-    return sent;
-  };
-}
-
 function launch(command: Command, plan: Plan, notify: Notify): Launch {
   const start = (stdio: Command['stdio'], tell: Notify): Launch => {
     const root = plainSpawn({ ...command, stdio }, { detached: !command.terminal });
-    if (process.versions.deno) killByPid(root);
     const kind = command.terminal ? 'shared' : 'isolated';
     return launchOf(root, tell, (pid) => groupTree(root, pid, kind, plan, tell, descriptorsOf(stdio)));
   };
