@@ -137,6 +137,7 @@ int proc_listpids(uint32_t type, uint32_t /*typeInfo*/, void* buffer, int size) 
 
 int proc_pidinfo(int pid, int flavor, uint64_t argument, void* buffer, int size) {
   using namespace xnu;
+  const int errorBefore = errno;
   const auto process = find(pid);
   const bool wantsIds = flavor == kUniqueIdFlavor;
   if (!process || (!process->runs() && !(wantsIds && argument != 0))) return fail(ESRCH, 0);
@@ -146,7 +147,11 @@ int proc_pidinfo(int pid, int flavor, uint64_t argument, void* buffer, int size)
     return answer(std::array<uint64_t, 7>{0, 0, process->record->id, process->record->parentId}, buffer,
                   size);
   if (flavor == PROC_PIDTASKINFO) return answer(taskOf(*process), buffer, size);
-  return flavor == PROC_PIDLISTFDS ? answerList(descriptorsOf(pid), buffer, size) : fail(EINVAL, 0);
+  if (flavor != PROC_PIDLISTFDS) return fail(EINVAL, 0);
+  const auto descriptors = descriptorsOf(pid);
+  // Only errno tells an empty list from a failure, and reading /proc sets it for a process that is exiting.
+  errno = errorBefore;
+  return answerList(descriptors, buffer, size);
 }
 
 int proc_pidfdinfo(int pid, int fd, int flavor, void* buffer, int size) {
