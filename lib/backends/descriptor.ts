@@ -3,6 +3,12 @@ import { PIPE_CAPACITY } from './pipes';
 
 const CHUNK_BYTES = 256 * 1024;
 
+/** On a stream: the descriptor that feeds it. Without libuv a thread watches that, and no turn of the loop waits for it. */
+export const SOURCE = Symbol('source');
+export interface Sourced {
+  readonly [SOURCE]?: Descriptor;
+}
+
 /** Every descriptor reads into this. */
 let scratch: Buffer | undefined;
 

@@ -3,6 +3,7 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
+import { SOURCE, type Sourced } from '../backends/descriptor';
 import { PIPE_CAPACITY, PIPE_CLOSE_MS, type DrainOptions } from '../backends/pipes';
 import { hasEnded } from '../node-internals/streams';
 import { isLent } from '../node-internals/lent-streams';
@@ -37,7 +38,7 @@ export async function takePending(child: ChildProcess): Promise<void> {
         return push(chunk) || (taking && bytes < PIPE_CAPACITY);
       };
       readOn(pipe);
-      await untilEmpty(() => Math.min(bytes, PIPE_CAPACITY));
+      await untilEmpty(pipe, () => Math.min(bytes, PIPE_CAPACITY));
       taking = false;
     }),
   );
@@ -53,10 +54,11 @@ export function readOn(stream: Readable): void {
   else stream.read(0);
 }
 
-async function untilEmpty(bytesRead: () => number): Promise<void> {
+async function untilEmpty(pipe: Readable & Sourced, bytesRead: () => number): Promise<void> {
   let before: number;
   do {
     before = bytesRead();
+    pipe[SOURCE]?.takePending();
     // The first turn can end before the next poll, and Windows needs one poll to begin a read and one to finish it.
     for (let polls = 0; polls < 3; polls++) await turn();
   } while (bytesRead() - before >= FULL_READ);
@@ -84,7 +86,7 @@ async function drain(
   const intake = new Intake(pipe, keepOpen);
   if (!(await settlesWithin(intake.over, waitMs))) {
     // The loop may have been blocked for the whole wait, and timers run before I/O.
-    await untilEmpty(() => intake.bytes);
+    await untilEmpty(pipe, () => intake.bytes);
     intake.cutOff();
   }
   // A stream hands on what it has buffered, and its 'end', in later ticks.

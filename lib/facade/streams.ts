@@ -2,7 +2,7 @@
 import { Socket } from 'node:net';
 import { Duplex, Readable, Writable } from 'node:stream';
 import { requireAddon } from '../addon/load';
-import { Descriptor } from '../backends/descriptor';
+import { Descriptor, SOURCE } from '../backends/descriptor';
 import type { Output } from '../output/output';
 import { HAS_LIBUV } from '../support/runtime';
 import { tapOf } from './tap';
@@ -53,7 +53,7 @@ function readableOn(end: Descriptor, onDestroy: () => void): Readable {
       done(error);
     },
   });
-  return withRefs(stream, end);
+  return Object.assign(withRefs(stream, end), { [SOURCE]: end });
 }
 
 function pushTo(stream: Readable, chunk: Buffer | null, end: Descriptor): void {

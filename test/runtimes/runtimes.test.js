@@ -110,6 +110,30 @@ describe.each(Object.keys(RUNTIMES))('%s', (runtime) => {
     expect(value).toEqual(Array(3).fill(['timeout', 'SIGKILL', 'ENOENT']));
   });
 
+  test("has a kept terminal's output by its exit, however little its other threads run", () => {
+    const value = valueOf(async ({ execInJob }) => {
+      const starve = `taskset -acp "$(taskset -cp $0 | grep -o '[0-9]*$')" $0
+        for each in $(ls /proc/$0/task); do [ $each = $0 ] || chrt -i -p 0 $each; done`;
+      await execInJob('sh', ['-c', starve, `${process.pid}`], { reject: false });
+      const texts = new Set();
+      for (let round = 0; round < 60; round++) {
+        const terminal = require('spawn-in-job/pty').spawn('sh', [
+          '-c',
+          `trap '' HUP; sleep 50 & printf said`,
+        ]);
+        const seen = { text: '', exited: false };
+        terminal.onData((data) => (seen.text += data));
+        terminal.onExit(() => (seen.exited = true));
+        // Each call hears the keeper's news, without the thread that watches descriptors.
+        while (!seen.exited && terminal.job.signal('SIGCONT')) await new Promise(setImmediate);
+        texts.add(seen.text);
+        await terminal.job.kill();
+      }
+      return [...texts];
+    });
+    expect(value).toEqual(['said']);
+  });
+
   const frontsWith = (more) => resultOf(writeFronts(APP), { command, env: { ...env, ...more } });
   const unsupported = { Bun: ['drop-in'], Deno: ['drop-in', 'worker-termination'] }[runtime];
 

@@ -1,6 +1,6 @@
 import { requireAddon } from '../../addon/load';
 import type { PtySize } from '../../backends/command';
-import { Descriptor } from '../../backends/descriptor';
+import { Descriptor, SOURCE } from '../../backends/descriptor';
 import type { TakenOutput } from '../../backends/keeper/taken-output';
 import { Timer } from '../../support/timer';
 import { numberOfSignal } from '../../support/validate';
@@ -41,6 +41,10 @@ export class MasterStream extends PtyStream {
     this.#ends = ends;
     this.#master = new Descriptor(ends.master, (chunk) => (chunk ? this.#show(chunk) : this.#endOutput()));
     ends.taken?.read((chunk) => this.#show(chunk));
+  }
+
+  get [SOURCE](): Descriptor {
+    return this.#master;
   }
 
   override jobEnded(): void {
