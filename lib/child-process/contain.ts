@@ -56,6 +56,7 @@ class JobProcess implements ProcessHandle {
   pid: number | undefined;
   onexit: ProcessHandle['onexit'];
   #root: Root | undefined;
+  #referenced = true;
 
   constructor(tellNode: ProcessHandle['onexit']) {
     this.onexit = tellNode;
@@ -80,11 +81,17 @@ class JobProcess implements ProcessHandle {
   }
 
   ref(): void {
+    this.#referenced = true;
     this.#root?.run.holdEventLoop(true);
   }
 
   unref(): void {
+    this.#referenced = false;
     this.#root?.run.holdEventLoop(false);
+  }
+
+  hasRef(): boolean {
+    return this.#referenced;
   }
 
   #conclude({ run, doomed }: Root, child: ChildProcess, exit: ReturnType<typeof statusOf>): void {

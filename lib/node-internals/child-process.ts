@@ -1,6 +1,7 @@
 // `child_process` from the inside, as it is from Node 20 to 26, and the check that this Node is still like that.
 // test/runtimes holds each release to it.
 import type { ChildProcess } from 'node:child_process';
+import { merged } from '../support/read-options';
 
 /** A libuv stream, below its `net.Socket`. */
 export interface StreamHandle {
@@ -86,8 +87,10 @@ export function readRequest(parameters: readonly unknown[]): Request | undefined
   return isKnown(request) ? request : undefined;
 }
 
-/** `request` in the form that `like` has. */
-export function toParameters(request: Request, like: readonly unknown[]): unknown[] {
+/** `given` in the form that `like` has. */
+export function toParameters(given: Request, like: readonly unknown[]): unknown[] {
+  // Node's binding would also read a `cwd` or a `uid` that a program has put on `Object.prototype`.
+  const request = merged(given);
   if (like.length === 1) return [request];
   const { file, args, cwd, envPairs, stdio, uid, gid } = request;
   const bits = FLAGS.reduce((sum, name, bit) => sum + (request[name] ? 1 << bit : 0), 0);

@@ -42,6 +42,31 @@ describeIf(!WINDOWS)('under the flag', () => {
     await expectAsInNode(main, 'yes\nran\nipc\n');
   });
 
+  test.each(['', 'none'])(
+    'nothing on Object.prototype reaches a spawn, with the binaries %j',
+    async (binaries) => {
+      const main = (root) => {
+        const { execFile, execFileSync } = require('node:child_process');
+        Object.assign(Object.prototype, { cwd: '/no/such/folder', uid: 65534, gid: 65534, detached: true });
+        const script = ['-c', `[ . -ef "$0" ] && [ "$(id -u) $(id -g)" = "$1" ] && echo same`, root];
+        script.push(`${process.getuid()} ${process.getgid()}`);
+        execFile('sh', script, (_, stdout) => console.log(stdout + execFileSync('sh', script)));
+      };
+      const env = { SPAWN_IN_JOB_BINARIES: binaries, NODE_NO_WARNINGS: '1' };
+      const both = await Promise.all([output([], main), output(['--require', NAME], main, env)]);
+      expect(both).toEqual(Array(2).fill('same\nsame\n\n'));
+    },
+  );
+
+  test('a handle says whether it holds the event loop', async () => {
+    const main = () => {
+      const child = require('node:child_process').spawn('true');
+      const held = () => child._handle.hasRef();
+      console.log(held(), (child.unref(), held()), (child.ref(), held()));
+    };
+    await expectAsInNode(main, 'true false true\n');
+  });
+
   test('functions of fs that throw are not called', async () => {
     const main = () => {
       const fs = require('node:fs');
