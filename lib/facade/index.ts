@@ -99,7 +99,9 @@ export class Facade<Report extends Ended> {
   }
 
   setReferenced(referenced: boolean): void {
-    const handles: unknown[] = [...(this.child.stdio ?? []), this.child.channel];
+    // A closed socket would take each call for one to make once it has connected.
+    const open = (this.child.stdio ?? []).filter((stream) => !stream?.destroyed);
+    const handles: unknown[] = [...open, this.child.channel];
     for (const handle of handles as ({ ref?(): void; unref?(): void } | null | undefined)[]) {
       handle?.[referenced ? 'ref' : 'unref']?.();
     }

@@ -93,6 +93,20 @@ eachMechanism(({ mechanism, promises }) => {
     expect(reason).toBe('terminate');
   });
 
+  test('ref() and unref() leave no listener on a stream that has closed', async () => {
+    const listeners = await inHost(
+      async (options) => {
+        const job = require('spawn-in-job').spawnInJob(process.execPath, ['-e', ''], options);
+        await job.closed;
+        job.unref();
+        job.ref();
+        return job.child.stdio.map((stream) => stream.listenerCount('connect'));
+      },
+      { mechanism },
+    );
+    expect(listeners).toEqual([0, 0, 0]);
+  });
+
   test('garbage collection ends no job', async () => {
     const alive = await inHost(
       async (options) => {
