@@ -8,6 +8,8 @@ const LONGEST_PAUSE_MS = 200;
 const IDLE_POLLS = 2;
 /** How long background work that is busy gets to open its port. */
 const START_UP_MS = 2000;
+/** After a match, how long a line whose shell has exited gets to be known as finished. Only a helper takes that long. */
+const FINISH_MS = 1000;
 
 /**
  * Resolves when there is reason to reply. It holds the event loop, which a task that nobody waits for does not.
@@ -20,15 +22,26 @@ export async function waitFor(
 ): Promise<void> {
   if (task.hasEnded || signal?.aborted || (task.exit && !pastExit)) return;
   const search = until === undefined ? undefined : searchFor(until);
-  if (search?.feed(Buffer.from(task.transcript.peek()))) return;
+  let matched = Boolean(search?.feed(Buffer.from(task.transcript.peek())));
+  // A server can speak before its line's exit is through, and with that the line's folder and variables.
+  const isFinishing = (): boolean => !task.exit && (!task.run.liveTree() || task.run.exit !== undefined);
+  if (matched && !isFinishing()) return;
   const undo: Cancel[] = [];
   await new Promise<void>((resolve) => {
     const meter = new IdleMeter();
+    const finish = (): void => {
+      const last = new Timer(FINISH_MS, resolve);
+      undo.push(() => last.cancel());
+    };
+    if (matched) finish();
     const watcher = (chunk: Buffer | null): void => {
       if (chunk) {
         if (!task.exit) meter.reset();
-        if (search?.feed(chunk)) resolve();
-      } else if (task.hasEnded) resolve();
+        if (matched || !search?.feed(chunk)) return;
+        matched = true;
+        if (isFinishing()) finish();
+        else resolve();
+      } else if (task.hasEnded || matched) resolve();
       else if (!pastExit) undo.push(whenStartedUp(task, resolve));
     };
     task.watchers.add(watcher);

@@ -32,6 +32,14 @@ describe.each(MECHANISMS)('with %s', (mechanism) => {
     expect([isRunning(background[0].pid), shell.tasks()]).toEqual([false, []]);
   });
 
+  test("a match that comes between the shell's exit and its helper's has the line's state", async () => {
+    const shell = openShell({ job: { mechanism } });
+    const line = 'cd /; exec > >(cat; sleep 0.2; echo up; sleep 0.05)';
+    // On a crowded machine the helper can outlast the wait for it.
+    await waitUntil(async () => (await shell.run(line, { until: 'up' })).state === 'exited');
+    expect(shell.cwd).toBe('/');
+  });
+
   test('an interactive line takes input in order, and then its end', async () => {
     const shell = openShell({ job: { mechanism } });
     const { id } = await shell.run('wc -c', { interactive: true, waitMs: 0 });
