@@ -2,6 +2,7 @@
 // The simple commands of a shell line, as Claude Code's `if` rules see them.
 import { parse, type Command, type ParsedScript, type SyntaxNode, type Word, type WordPart } from 'unbash';
 import { knownHome } from '../environment/directory';
+import { SPLIT_OPERATOR, isOdd, isOneProgram } from './odd-syntax';
 
 export interface ShellLine {
   /** Each as its words, as those are written, and without the programs that only start it. */
@@ -19,19 +20,21 @@ const FOR_WRAPPER = /^(?:-|[\d.]+[smhd]?$|\w+=)/;
 const MOST_WRAPPER_WORDS = 32;
 /** The parser reads a substitution's text once for each level around it. */
 const DEEPEST = 8;
-/** What shells read in different ways: an escaped or unusual space, zsh's `=name` and `~[name]`, and a new `IFS`. */
-const ODD_WORD = /^[^'"]*\\\s|[^\S \t\n]|^=\w|~\[|^IFS=/;
 /** How agents pass a commit message. */
 const QUOTED_TEXT = /^\$\(cat <<-? ?(['"])(\w+)\1\n(?:(?!\t*\2\b).*\n)*\t*\2\s*\)$/;
 
 export function readShellLine(source: string): ShellLine {
   const reader = new Reader(source);
   reader.script(parse(source));
+  if (reader.line.unknown === 'arguments' && !reader.hasOnlyPrograms) reader.line.unknown = 'commands';
+  if (SPLIT_OPERATOR.test(source)) reader.line.unknown = 'commands';
   return reader.line;
 }
 
 class Reader {
   readonly line: ShellLine = { commands: [], guesses: [], unknown: 'nothing' };
+  /** The line, and each substitution in it, is one plain command. */
+  hasOnlyPrograms = true;
   #source: string;
   #depth = 0;
   readonly #isHomeOneWord = /^[^\s*?[]+$/.test(knownHome() ?? '');
@@ -42,6 +45,7 @@ class Reader {
 
   script(script: ParsedScript | undefined): void {
     if (!script || script.errors?.length) this.#giveUp();
+    else this.hasOnlyPrograms &&= isOneProgram(script);
     const outer = this.#source;
     this.#source = script?.source ?? outer;
     this.#depth++;
@@ -60,7 +64,7 @@ class Reader {
 
   /** Claude Code runs every hook for what it does not follow, so what is not listed here is given up on. */
   #visit(node: SyntaxNode): void {
-    if (node.type === 'Redirected') this.#giveUp();
+    if (isOdd(node, this.#source)) this.#giveUp();
     if (node.type === 'Command') this.#command(node);
     else if (node.type === 'Redirected') this.#visit(node.command);
     else if (node.type === 'Statement') this.#visit(node.command);
@@ -70,7 +74,7 @@ class Reader {
     else if (node.type === 'If') this.#all([node.clause, node.then, ...node.elif, node.else]);
     else if (node.type === 'Elif') this.#all([node.clause, node.then]);
     else if (node.type === 'While') this.#all([node.clause, node.body]);
-    else if (node.type === 'For') this.#loop(node.name.value, node.wordlist ?? [], node.body);
+    else if (node.type === 'For') this.#loop(node.wordlist ?? [], node.body);
     else if (node.type === 'Redirect' || node.type === 'HereString') this.#fixed(node.target);
     else if (node.type === 'Assignment' && node.value.type === 'Word') this.#parts(node.value.parts, 'value');
     else if (node.type === 'HereDoc' && node.delimiter?.quoted) return;
@@ -81,9 +85,8 @@ class Reader {
     return this.#source.slice(pos, end);
   }
 
-  #loop(variable: string, values: readonly Word[], body: SyntaxNode): void {
+  #loop(values: readonly Word[], body: SyntaxNode): void {
     for (const value of values) this.#fixed(value);
-    if (this.#textOf(body).includes(`$${variable}`)) this.#giveUp();
     this.#visit(body);
   }
 
@@ -99,7 +102,6 @@ class Reader {
     if (!name) return;
     const words = [name, ...args].map((word) => (word.type === 'Word' ? word.value : word.text));
     const written = [...assignments, name, ...args].map(({ text }) => text);
-    if (written.some((text) => ODD_WORD.test(text))) this.#giveUp();
     this.line.commands.push(words.join(' '));
     if (!written.some((text) => text.includes('\n'))) this.line.commands.push(written.join(' '));
     this.#unwrap(words);
@@ -129,7 +131,8 @@ class Reader {
     for (const part of parts ?? []) {
       if (['Literal', 'SingleQuoted', 'Glob'].includes(part.type)) continue;
       if (part.text === '$HOME' && (place === 'quoted' || this.#isHomeOneWord)) continue;
-      if (part.type === 'ArithmeticExpansion' && /^\$[\d\s()*/%+-]+$/.test(part.text)) continue;
+      if (place !== 'quoted' && part.type === 'ArithmeticExpansion' && /^\$[\d\s()*/%+-]+$/.test(part.text))
+        continue;
       if (part.type === 'DoubleQuoted') this.#parts(part.parts, place === 'argument' ? 'quoted' : place);
       else if (part.type === 'SimpleExpansion' && place === 'argument' && parts?.length === 1)
         this.#someArgument();
@@ -143,13 +146,12 @@ class Reader {
   }
 
   #someArgument(): void {
-    // A variable that the line itself sets may hold anything.
-    if (/\w=/.test(this.#source) && /\$\w/.test(this.#source)) this.#giveUp();
-    else if (this.line.unknown === 'nothing') this.line.unknown = 'arguments';
+    if (this.line.unknown === 'nothing') this.line.unknown = 'arguments';
   }
 }
 
 /** Whether what is between quotes is plain text, and no option, whatever its substitutions print. */
 function isText(parts: readonly WordPart[]): boolean {
-  return parts.some(({ type }) => type === 'Literal') && !parts[0]?.text.startsWith('-');
+  const literal = parts.flatMap(({ type, text }) => (type === 'Literal' ? text : [])).join('');
+  return literal.length > 1 && !parts[0]?.text.startsWith('-');
 }

@@ -22,6 +22,8 @@ module.exports = {
     'command rules': {
       'shell A=x; ls $A': MORE,
       'shell C=rm; $C a.txt': MORE,
+      'shell FILE=a; ls': MORE,
+      'shell echo "exit $?"': MORE,
       'shell coproc ls': MORE,
       'shell ls;;': MORE,
     },

@@ -42,6 +42,13 @@ const commands = [
   'fakeroot rm a.txt', 'systemd-run rm a.txt', 'valgrind rm a.txt', 'chrt -f 1 rm a.txt', 'noglob rm a.txt', 'sh -c "rm a.txt"', 'uv run rm a.txt',
   'npm test 2>&1 | tee log && git push -f', 'git status; git diff | head -n 5', '(cd x; git push) > log', 'ls "$(pwd)/x"', 'git log --format="%h %s"',
   'ls "$(date)/x"', 'git commit -m "on $(date)"', 'ls "$(date)$(date)"', 'ls "-$(date)"', 'ls "$(pwd)"', 'while ls; do ls; done < x', 'if ls; then ls; fi > x',
+  'A=~/x npm test', 'export A=~/x', 'A[0]=1 ls', 'PATH=x', 'FILE=a; ls', 'OPTIND=a ls', 'PS4="$(date)" ls', 'NODE_ENV=test npm test', 'echo x 2>&-',
+  'ls <> a', 'ls a >b -l', 'ls {fd}>a', '2>a A=1 ls', 'ls > !a', 'ls > a\\ b', 'ls >a 2>b <c', 'ls &>>a', 'ls &\\\n& rm a.txt', 'ls \\\n  -l', 'ls \\',
+  "cat <<'E' | git push\nx\nE", "cat <<'E' > a\nx\nE", "cat <<E'O'F\nx\nEOF", 'cat <<"E"\nx\nE', 'grep a$ x', 'grep "a$" x', "ls 'a\\ b'", 'ls a\u200bb',
+  'ls "{a,b}"x', 'ls "a$(date)"', 'ls --a="b $(date)"', 'echo "$((1+2))"', 'for PATH in a; do ls; done', 'for f in a; { ls; }', 'read PATH',
+  'unset PATH', 'unset A*', 'declare -i A=1', 'declare -x A=1', 'declare A[0]=1', 'export -i A', 'time (rm a.txt)', '[ -f a', 'ls $A; ls', 'ls $A > a',
+  'cd "$(git rev-parse --show-toplevel)" && git push', '[ -z "$(git status -s)" ] && git push', 'npm test || exit $?', 'eval "$(ssh-agent)"',
+  'python3.11 $A', 'ssh $A', 'ls $(ls | rm a.txt)', 'ls "$(command -v git)"', 'git push origin $(git branch --show-current)', 'echo "exit $?"',
   `ls ${'x'.repeat(9000)}`, `ls ${'x'.repeat(11_000)}`,
 ];
 
