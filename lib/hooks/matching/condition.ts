@@ -76,7 +76,9 @@ export class ToolCall {
       '/': projectDir,
     };
     const base = anchor in bases ? bases[anchor] : this.#cwd;
-    const pattern = `${anchor in bases ? '/' : ''}${specifier.slice(anchor.length)}`;
+    // Claude Code takes a class's leading `!` for one of its characters.
+    const rest = specifier.slice(anchor.length).replace(/(?<!\\)\[!/g, '[\\!');
+    const pattern = `${anchor in bases ? '/' : ''}${rest}`.replace(/\/{2,}/g, '/');
     const inside = withTarget(base ?? this.#cwd)
       .flatMap((folder) => paths.map((path) => relative(folder, path)))
       .filter((path) => path !== '' && !isAbsolute(path) && path.split(sep)[0] !== '..')

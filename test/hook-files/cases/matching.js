@@ -61,6 +61,7 @@ const pathRules = [
   'Edit', 'Edit(*.ts)', 'Edit(src/**)', 'Write', 'Write(*.ts)', 'Write(**/.env)', 'Agent', 'Task', 'Agent(Explore)',
   'Agent(Plan)', 'WebFetch', 'Read(<root>/project/src/**)', 'Read(/<root>/outside/**)', 'Read(*outside*)', 'Read(link)', 'Read(SRC/*.TS)', 'Read(deep/**)', 'Read(deep)', 'Read(/*.ts)', 'Read(./*.ts)', 'Read(src/**/*.ts)', 'Read(*.TS)',
   'Read(*/a.ts)', 'Read(~/.ssh)', 'Read(.)', 'Read(/**)', 'Read(./**)', 'Read( .env )', 'Read(my\\ file.txt)',
+  'Read([!a]*)', 'Read(src//a.ts)', 'Read(**/.*)', 'Read(~/*)', 'Read(\\#x)',
   'WebFetch(domain:example.test)', 'WebFetch(domain:*.example.test)', 'WebFetch(domain:other.test)',
 ];
 
