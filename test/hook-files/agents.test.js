@@ -24,7 +24,7 @@ async function act({ format, name, home, project: cwd }) {
   const seen = {};
   for (const [step, tool] of steps) {
     const before = await at({ type: 'before-tool', tool });
-    const told = [before.context, before.reason];
+    const told = [before.context, before.decision === 'deny' && before.reason];
     if (!labels && before.decision !== 'deny') {
       const output = execSync(before.input?.command ?? tool.command, { cwd, encoding: 'utf8' });
       const after = await at({ type: 'after-tool', tool, output });

@@ -68,6 +68,14 @@ const CASES = {
     [
       'PermissionRequest',
       specific({ decision: { behavior: 'allow', updatedInput: { b: 2 } } }),
+      { input: { b: 2 } },
+    ],
+    [
+      'PermissionRequest',
+      specific({
+        hookEventName: 'PermissionRequest',
+        decision: { behavior: 'allow', updatedInput: { b: 2 } },
+      }),
       { decision: 'allow', input: { b: 2 } },
     ],
     [

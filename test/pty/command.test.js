@@ -51,8 +51,8 @@ describe('spawn-in-job --pty', () => {
     await output.match('20 90');
     job.pty.write('\x03');
     await job.closed;
-    // One resize can bring several WINCH, and the last may be handled after the key's echo.
-    expect(output.text).toMatch(/^30 100\r\npid \d+\r\n(20 90\r\n)+\^C(20 90\r\n)*bare\nrestored\r\n$/);
+    // One resize can bring several WINCH, and the last may be handled after the key's echo, or even after -opost.
+    expect(output.text).toMatch(/^30 100\r\npid \d+\r\n(20 90\r\n)+\^C(20 90\r?\n)*bare\nrestored\r\n$/);
     expect(isRunning(pid)).toBe(false);
   });
 });

@@ -150,7 +150,9 @@ function opinionAs(hook: ConfiguredHook, certain: boolean, result: HookResult, p
     // A guard that fails must not fail unseen.
     if (error && outcome !== 'cancelled') opinion.messages.push(`${opinion.label}: ${error.message}`);
     const { decision, reason, deferred } = reading;
-    let said = certain && output && isClean ? { decision, reason } : undefined;
+    const isMisnamed =
+      format.wantsEventName && output?.hookSpecificOutput && specific(output, 'hookEventName') !== hook.event;
+    let said = certain && output && isClean && !isMisnamed ? { decision, reason } : undefined;
     if (decision === 'ask' || deferred) said = { decision: 'ask', reason };
     else if (meant) said = { decision: meant, reason: malformed };
     if (rule.block === 'deny') Object.assign(opinion, said, { deferred });

@@ -68,6 +68,7 @@ export const claude: Format = {
   ],
   projectVariables: ['CLAUDE_PROJECT_DIR'],
   grouped: true,
+  wantsEventName: true,
   keys: ['args', 'shell', 'async', 'asyncRewake', 'onFailure', 'if'],
   events,
   tools: 'Agent Bash Edit Glob Grep NotebookEdit Read Skill Task TodoWrite WebFetch WebSearch Write'.split(

@@ -32,6 +32,7 @@ export const codex: Format = {
   ],
   projectVariables: [],
   grouped: true,
+  wantsEventName: true,
   keys: ['async', 'commandWindows'],
   events,
   tools: ['Bash', 'apply_patch', 'Edit', 'Write'],
@@ -62,6 +63,9 @@ export const codex: Format = {
     const { hook, output } = reply;
     if (hook.event === 'PermissionRequest') return permissionRequest(reply);
     const rewrites = hook.event === 'PreToolUse' && specific(output, 'permissionDecision') === 'allow';
-    return rewrites ? { changes: replacedInput(specific(output, 'updatedInput')) } : {};
+    const input = rewrites ? (specific(output, 'updatedInput') ?? undefined) : undefined;
+    if (input === undefined) return {};
+    const changes = replacedInput(input);
+    return changes ? { changes } : { block: "A hook's updatedInput is no object" };
   },
 };

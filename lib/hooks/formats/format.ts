@@ -109,6 +109,8 @@ export interface Format {
   readonly events: Readonly<Record<string, EventRule>>;
   /** Plain stdout that is no context is shown to the user. */
   readonly textIsMessage?: true;
+  /** Its agent ignores a `hookSpecificOutput` that does not name the event. */
+  readonly wantsEventName?: true;
   /** With an empty stdout, a JSON answer on stderr counts. */
   readonly answersOnStderr?: true;
   /** An answer that is a JSON string is parsed again. */

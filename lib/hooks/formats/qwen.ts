@@ -53,6 +53,7 @@ export const qwen: Format = {
   ],
   projectVariables: ['QWEN_PROJECT_DIR', 'GEMINI_PROJECT_DIR', 'CLAUDE_PROJECT_DIR'],
   grouped: true,
+  wantsEventName: true,
   keys: ['name', 'env', 'shell', 'async', 'sequential'],
   notEvents: ['enabled', 'disabled', 'notifications'],
   events,

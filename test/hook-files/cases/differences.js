@@ -7,18 +7,34 @@ const MORE = 'more hooks';
 const unreadable = {
   'before: a denial after text': DENIED,
   'before: a denial with an unescaped quote': REFUSED,
+  'before: a block before text': DENIED,
+  'before: a block twice': DENIED,
+  'before: a block in colour': DENIED,
+  'before: a block in an array': REFUSED,
+  'before: a block in capitals': REFUSED,
+  'before: a refusal at the top': REFUSED,
 };
 const unknownToClaude = {
   'before: a denial encoded twice': REFUSED,
   'before: a denial without its event': DENIED,
   'before: decision deny': DENIED,
+  'before: a block with a number for its reason': REFUSED,
+  'before: a refusal with nulls': DENIED,
+  'before: updatedInput without its event': 'rewritten',
+  'after: context without its event': 'ran said-context said-output',
 };
 const wordless = { 'before: exit 2 with no words': REFUSED, 'before: exit 2 with stdout alone': REFUSED };
 const earlyContext = { 'before: context': 'ran said-context' };
 
 module.exports = {
   claude: {
-    answers: { ...unreadable, ...unknownToClaude },
+    answers: {
+      ...unreadable,
+      ...unknownToClaude,
+      'before: a refusal for another event': DENIED,
+      'after: decision deny': 'ran said-no said-output',
+      'after: updatedToolOutput that is a string': 'ran said-instead',
+    },
     'command rules': {
       'shell A=x; ls $A': MORE,
       'shell C=rm; $C a.txt': MORE,
@@ -37,6 +53,15 @@ module.exports = {
       'before: a denial with an unknown field': DENIED,
       'before: decision block, exit 1': DENIED,
       'before: permissionDecision deny, exit 1': DENIED,
+      'before: a block beside an allow': DENIED,
+      'before: a block with suppressOutput': DENIED,
+      'before: a block, and then a death by signal': DENIED,
+      'before: a block without a reason': REFUSED,
+      'before: a refusal with a rewrite': DENIED,
+      'before: a refusal without a reason': REFUSED,
+      'before: a refusal, exit 127': DENIED,
+      'after: a block without a reason': 'ran',
+      'after: decision deny': 'ran said-no',
       'after: context, exit 1': 'ran said-context said-output',
     },
   },
@@ -49,6 +74,14 @@ module.exports = {
       'before: exit 2 and an allow': DENIED,
       'before: exit 2 with no words': REFUSED,
       'before: exit 2, stderr and a denial': 'said-stderr',
+      'before: a refusal beside an approval': DENIED,
+      'before: a refusal for another event': DENIED,
+      'before: a refusal with a rewrite': DENIED,
+      'before: a refusal with context': 'said-context said-no',
+      'before: a refusal with nulls': DENIED,
+      'before: a refusal without a reason': REFUSED,
+      'before: a refusal, exit 127': DENIED,
+      'after: a block with context': 'ran said-context said-no',
       'before: permissionDecision deny': DENIED,
       'before: permissionDecision deny, exit 1': DENIED,
     },
@@ -61,6 +94,11 @@ module.exports = {
       'before: tool_input': 'rewritten',
       'before: updatedInput alone': 'rewritten',
       'before: updatedInput with allow': 'rewritten',
+      'before: updatedInput without its event': 'rewritten',
+      'before: a block beside an allow': DENIED,
+      'before: a refusal with context': 'said-context said-no',
+      'after: a block with context': 'ran said-context said-no said-output',
+      'after: decision deny': 'ran said-no said-output',
       'after: decision block': 'ran said-no said-output',
       'after: exit 2': 'ran said-no said-output',
       'after: exit 2 with a long reason': 'ran said-first said-last said-output',
