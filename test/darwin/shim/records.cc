@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 
@@ -76,8 +77,16 @@ std::optional<job::ProcessInfo> readStat(const std::string& folder) {
 
 std::optional<Process> find(pid_t pid) {
   const auto info = pid > 0 ? readStat(job::os::folderOf(pid)) : std::nullopt;
-  if (!info || recordOf(pid).born != info->startTime + 1) return std::nullopt;
-  return Process{*info, &recordOf(pid)};
+  if (!info) return std::nullopt;
+  if (recordOf(pid).born == info->startTime + 1) return Process{*info, &recordOf(pid)};
+  // The tracer never hears of a child that is killed along with its parent during the fork. XNU would show it
+  // until its end, so it is not missed here before that.
+  const auto isDying = [pid] {
+    const auto now = readStat(job::os::folderOf(pid));
+    return now && now->runs() && (statusOf(pid, "ShdPnd", 16) & (1U << (SIGKILL - 1U))) != 0;
+  };
+  for (int waitedMs = 0; waitedMs < 1000 && isDying(); waitedMs++) usleep(1000);
+  return std::nullopt;
 }
 
 }  // namespace xnu
