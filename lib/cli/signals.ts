@@ -45,8 +45,15 @@ export function startWithSignals(start: () => Run, { terminal, nohup }: SignalSe
   function onInterrupt(signal: NodeJS.Signals): void {
     // A terminal has sent it to the whole foreground group, and a second one would read as a second Ctrl-C.
     if (!terminal) job.signal(signal);
-    if (!run.exit || signalledAt === undefined) stopAfterRoot();
+    if (signalledAt === undefined || !rootHasExited()) stopAfterRoot();
     else void (++lateInterrupts === 1 ? job.terminate() : job.kill());
+  }
+
+  /** A signal can be heard before an exit that came first. The owner tells of that along with any answer. */
+  function rootHasExited(): boolean {
+    job.isAlive();
+    run.liveTree();
+    return run.exit !== undefined;
   }
 
   /** One closing can bring two HUPs, the shell's and the kernel's, so these do not count towards a kill. */

@@ -1,6 +1,7 @@
 // What Node takes from the command's own process, and must reach the program all the same.
 const { fork } = require('node:child_process');
 const { once } = require('node:events');
+const fs = require('node:fs');
 const { needsTools } = require('../support/needs');
 const { LINUX, MECHANISMS, WINDOWS, describeIf, testIf } = require('../support/platform');
 const { isRunning, waitUntil, waitUntilGone } = require('../support/processes');
@@ -43,7 +44,10 @@ describeIf(LINUX && needsTools('python3'))('after Ctrl-C has killed the root', (
     const terminal = inShell([process.execPath, MAIN, '--grace', '50s', process.execPath, '-e', root]);
     const [parent, pid] = await terminal.screen.pids(2);
     terminal.type('\x03');
-    await waitUntilGone([parent]);
+    await waitUntil(() => !fs.existsSync(`/proc/${parent}`));
+    // A signal that is still pending for the command would merge with the next one.
+    const field = (of, name) => fs.readFileSync(`/proc/${of}/status`, 'utf8').match(`${name}:\\s*(\\w+)`)[1];
+    await waitUntil(() => /^0+$/.test(field(field(field(pid, 'PPid'), 'PPid'), 'ShdPnd')));
     await waitUntil(() => terminal.has('notes'));
     return { terminal, pid };
   }
