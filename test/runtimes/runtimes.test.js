@@ -165,8 +165,10 @@ describe.each(Object.keys(RUNTIMES))('%s', (runtime) => {
       await spawnInJob('true').closed;
       const before = count();
       for (let round = 0; round < 30; round++) await spawnInJob('true').closed;
-      const children = fs.readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8');
-      return { children, more: count() - before };
+      const children = () => fs.readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8');
+      // The last keeper is reaped after its report.
+      for (let round = 0; round < 1000 && children(); round++) await new Promise((go) => setTimeout(go, 10));
+      return { children: children(), more: count() - before };
     });
     expect(value.children).toBe('');
     // A runtime may close the last job's pipes a little later.
