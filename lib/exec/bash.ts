@@ -2,7 +2,9 @@
 import { existsSync } from '../node-internals/fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 
-const foldersOf = (path: string): string[] => path.split(delimiter).filter((folder) => isAbsolute(folder));
+/** Relative ones are left out. */
+export const foldersOf = (path: string): string[] =>
+  path.split(delimiter).filter((folder) => isAbsolute(folder));
 
 /** The first bash on `path`, or in the system's own folders. Agents write for it, and `sh` misreads some of that. */
 export function findBash(path = ''): string | undefined {

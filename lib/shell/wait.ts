@@ -22,25 +22,21 @@ export async function waitFor(
 ): Promise<void> {
   if (task.hasEnded || signal?.aborted || (task.exit && !pastExit)) return;
   const search = until === undefined ? undefined : searchFor(until);
-  let matched = Boolean(search?.feed(Buffer.from(task.transcript.peek())));
-  // A server can speak before its line's exit is through, and with that the line's folder and variables.
-  const isFinishing = (): boolean => !task.exit && (!task.run.liveTree() || task.run.exit !== undefined);
-  if (matched && !isFinishing()) return;
   const undo: Cancel[] = [];
   await new Promise<void>((resolve) => {
     const meter = new IdleMeter();
-    const finish = (): void => {
+    let matched = false;
+    const onMatch = (): void => {
+      matched = true;
+      if (!isFinishing(task)) return resolve();
       const last = new Timer(FINISH_MS, resolve);
       undo.push(() => last.cancel());
     };
-    if (matched) finish();
+    if (search?.feed(Buffer.from(task.transcript.peek()))) onMatch();
     const watcher = (chunk: Buffer | null): void => {
       if (chunk) {
         if (!task.exit) meter.reset();
-        if (matched || !search?.feed(chunk)) return;
-        matched = true;
-        if (isFinishing()) finish();
-        else resolve();
+        if (!matched && search?.feed(chunk)) onMatch();
       } else if (task.hasEnded || matched) resolve();
       else if (!pastExit) undo.push(whenStartedUp(task, resolve));
     };
@@ -57,6 +53,11 @@ export async function waitFor(
     if (task.isReader && !task.exit) undo.push(whenPrompting(task, meter, resolve));
   });
   for (const step of undo) step();
+}
+
+/** A server can speak before its line's exit is through, and with that the line's folder and variables. */
+function isFinishing(task: Task): boolean {
+  return !task.exit && (!task.run.liveTree() || task.run.exit !== undefined);
 }
 
 function searchFor(until: string | RegExp): import('../output/search').Search {

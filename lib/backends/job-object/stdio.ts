@@ -3,6 +3,7 @@ import { Socket } from 'node:net';
 import { Stream, type Duplex } from 'node:stream';
 import { spawn } from '../uncontained';
 import { codedError, systemError } from '../../support/errors';
+import { HAS_LIBUV } from '../../support/runtime';
 import type { JobLink, NativeStdio } from '../../addon/windows-addon';
 import type { Command, StdioEntry } from '../command';
 import { lent } from '../../node-internals/lent-streams';
@@ -21,8 +22,7 @@ export class Wiring {
   #carrier: ChildProcess | undefined;
 
   constructor(command: Command, sharesDescriptors: boolean) {
-    // The sockets of Bun and Deno cannot adopt a descriptor.
-    const direct = sharesDescriptors && !process.versions.bun && !process.versions.deno;
+    const direct = sharesDescriptors && HAS_LIBUV;
     const route = (entry: StdioEntry): NativeStdio =>
       entry === 'ignore' || (direct && entry !== 'ipc' && typeof entry !== 'object') ? entry : 'carried';
     this.#command = command;

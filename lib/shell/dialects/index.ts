@@ -1,6 +1,6 @@
 import { existsSync } from '../../node-internals/fs';
-import { basename, delimiter, isAbsolute, resolve } from 'node:path';
-import { findBash, findGitBash } from '../../exec/bash';
+import { basename, delimiter, resolve } from 'node:path';
+import { findBash, findGitBash, foldersOf } from '../../exec/bash';
 import { invalid } from '../../support/errors';
 import { WINDOWS } from '../../support/runtime';
 import type { Dialect } from './dialect';
@@ -32,7 +32,6 @@ function usualShell(path: string): string | undefined {
 function findShell(name: string, path: string): string | undefined {
   if (WINDOWS && /^bash(\.exe)?$/i.test(name)) return findGitBash(path);
   const file = WINDOWS && !/\.exe$/i.test(name) ? `${name}.exe` : name;
-  const folders =
-    basename(file) === file ? path.split(delimiter).filter((folder) => isAbsolute(folder)) : [''];
+  const folders = basename(file) === file ? foldersOf(path) : [''];
   return folders.map((folder) => resolve(folder, file)).find((each) => existsSync(each));
 }
