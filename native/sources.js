@@ -4,9 +4,10 @@ const fs = require('node:fs');
 const path = require('node:path');
 
 function foldersOf(binary, system) {
+  const shared = binary === 'keeper' ? ['common', 'ending', 'durable'] : ['common'];
   // On Windows the host's own thread ends a job, unless a keeper has taken over.
-  if (system === 'windows') return [`windows/${binary}`, 'windows/common', 'ending'];
-  return [binary, 'posix', system, ...(binary === 'keeper' ? ['ending'] : [])];
+  if (system === 'windows') return [`windows/${binary}`, 'windows/common', ...new Set([...shared, 'ending'])];
+  return [binary, 'posix', system, ...shared];
 }
 
 /** Paths from the package's root. */

@@ -17,12 +17,13 @@ int openMeter(Meters& meters, const std::vector<int>& stdio) {
   return id;
 }
 
-std::vector<std::string> readMeter(ActivityMeter& meter, const std::vector<int>& pids, pid_t session) {
+std::vector<std::string> readMeter(ActivityMeter& meter, const std::vector<int>& pids, pid_t session,
+                                   bool keepsWork) {
   std::vector<ProcessInfo> members;
   for (const pid_t pid : pids) {
     if (auto member = os::readProcess(pid)) members.push_back(std::move(*member));
   }
-  const auto [activity, helpers] = meter.read(members, session);
+  const auto [activity, helpers] = meter.read(members, session, keepsWork);
   return {ending::kActivityNames[static_cast<size_t>(activity)],
           ending::kHelpersNames[static_cast<size_t>(helpers)]};
 }
@@ -37,7 +38,7 @@ void exportActivityBindings(Napi::Object exports) {
   exportFunction(
       exports, "closeMeter", [](Meters& all, int id) { all.entries.erase(id); }, meters);
   meters->exportMethod(exports, "readMeter", readMeter);
-  meters->exportMethod(exports, "pipeReaders", [](ActivityMeter& meter) { return meter.readers(); });
+  meters->exportMethod(exports, "pipeWriters", [](ActivityMeter& meter) { return meter.writers(); });
 }
 
 }  // namespace job

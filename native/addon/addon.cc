@@ -23,12 +23,14 @@ const char* codeOf(int error) {
 
 Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   exportProcessBindings(exports);
+  exportHostBindings(exports);
   exportKeeperBindings(exports);
   exportInspectBindings(exports);
   exportDescriptorBindings(exports);
   exportTerminalBindings(exports);
   exportActivityBindings(exports);
   exportInputBindings(exports);
+  exportDurableBindings(exports);
   return exports;
 }
 

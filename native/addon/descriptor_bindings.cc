@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 
 #include <array>
 #include <cerrno>
@@ -45,14 +46,28 @@ struct Descriptors {
   }
 };
 
-Result<std::vector<int>> openPair(Descriptors& all, bool realPipe, [[maybe_unused]] int bytes) {
+Result<std::vector<int>> openPair(Descriptors& all, bool realPipe, int bytes) {
   auto pair = realPipe ? os::openPipe() : os::openSocketPair();
   if (!pair) return OsError{realPipe ? "pipe" : "socketpair", errno};
 #ifdef F_SETPIPE_SZ
   // Refused past the user's allowance of pipe memory. The pipe then works at the size that it has.
   if (realPipe && bytes > 0) fcntl((*pair)[0].get(), F_SETPIPE_SZ, bytes);
 #endif
+  if (!realPipe && bytes > 0) setsockopt((*pair)[1].get(), SOL_SOCKET, SO_SNDBUF, &bytes, sizeof bytes);
   return all.take(std::move(*pair));
+}
+
+// `fd` keeps its number and its flags.
+Result<int> reconnect(Descriptors& all, int fd) {
+  auto pair = os::openSocketPair();
+  if (!pair) return OsError{"socketpair", errno};
+  auto& [ours, theirs] = *pair;
+  if (fcntl(ours.get(), F_SETFL, fcntl(fd, F_GETFL)) != 0 || dup2(ours.get(), fd) < 0)
+    return OsError{"dup2", errno};
+  fcntl(fd, F_SETFD, FD_CLOEXEC);
+  const int other = theirs.get();
+  all.open[other].fd = std::move(theirs);
+  return other;
 }
 
 Result<std::vector<int>> openPty(Descriptors& all, int columns, int rows) {
@@ -138,11 +153,17 @@ void closeAll(void* owned) {
 
 }  // namespace
 
+int unreadBytes(int fd) {
+  int bytes = 0;
+  return ioctl(fd, FIONREAD, &bytes) == 0 ? bytes : 0;
+}
+
 void exportDescriptorBindings(Napi::Object exports) {
   auto* all = new Descriptors();
   napi_add_env_cleanup_hook(exports.Env(), closeAll, all);
   exportFunction(exports, "doWithoutLibuv", Watch::doWithoutLibuv);
   exportFunction(exports, "openPair", openPair, all);
+  exportFunction(exports, "reconnect", reconnect, all);
   exportFunction(exports, "openPty", openPty, all);
   exportFunction(exports, "nameOfPty", nameOfPty);
   exportFunction(exports, "setPtyPixels", setPtyPixels);
@@ -150,6 +171,7 @@ void exportDescriptorBindings(Napi::Object exports) {
   exportFunction(exports, "setWatched", setWatched, all);
   exportFunction(exports, "referenceDescriptor", referenceDescriptor, all);
   exportFunction(exports, "readDescriptor", readDescriptor);
+  exportFunction(exports, "unreadBytes", unreadBytes);
   exportFunction(exports, "writeDescriptor", writeDescriptor);
   exportFunction(
       exports, "closeDescriptor", [](Descriptors& own, int fd) { own.open.erase(fd); }, all);

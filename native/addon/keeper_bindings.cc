@@ -1,5 +1,7 @@
 // Links to keepers. JavaScript holds only numbers, so garbage collection ends nothing.
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/wait.h>
 
 #include <cerrno>
@@ -11,6 +13,9 @@
 
 namespace job {
 namespace {
+
+// Less than `child_process` blocks for a spawn, and enough for a small tree to die.
+constexpr int kHurryMs = 1;
 
 struct Entry {
   std::unique_ptr<Link> link;
@@ -33,9 +38,20 @@ void reapExiting(State& state, int flags) {
                       state.exiting.end());
 }
 
+// As lib/backends/standard-descriptors.ts does, and for the same reason.
+void fillStandardDescriptors() {
+  for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+    if (fcntl(fd, F_GETFD) >= 0) continue;
+    // Another thread may have taken the number meanwhile.
+    const int opened = open("/dev/null", O_RDWR);
+    if (opened > STDERR_FILENO) close(opened);
+  }
+}
+
 Result<int> openLink(State& state) {
   // A script of synchronous calls never lets the event loop do it.
   reapExiting(state, WNOHANG);
+  fillStandardDescriptors();
   auto socket = os::openSocketPair();
   if (!socket) return OsError{"socketpair", errno};
   const int id = state.links.unusedNumber();
@@ -92,6 +108,12 @@ std::vector<Napi::Value> receiveFromKeeper(Entry& entry, int waitMs, Napi::Env e
   return messages;
 }
 
+void hurryLink(Entry& entry, const std::vector<int>& outputs) {
+  pollfd answer{entry.link->channel().fd(), POLLIN, 0};
+  if (!entry.watch || !Watch::usesLibuv() || poll(&answer, 1, kHurryMs) <= 0) return;
+  if (std::none_of(outputs.begin(), outputs.end(), unreadBytes)) entry.watch->callNow();
+}
+
 void referenceLink(Entry& entry, bool referenced) {
   if (entry.watch) entry.watch->setReferenced(referenced);
 }
@@ -143,7 +165,9 @@ void exportKeeperBindings(Napi::Object exports) {
   method("watchLink", [state](Entry& entry, Napi::Function call) { return watchLink(*state, entry, call); });
   method("sendToKeeper", sendToKeeper);
   method("receiveFromKeeper", receiveFromKeeper);
+  method("hurryLink", hurryLink);
   method("referenceLink", referenceLink);
+  method("killRootGroup", [](Entry& entry, pid_t root) { return entry.link->killRootGroup(root); });
   method("findMembers", findMembers);
   method("rememberRoot", [](Entry& entry, pid_t root) { entry.link->rememberRoot(root); });
 }

@@ -5,13 +5,14 @@
 #include "watch.h"
 
 namespace job {
-namespace {
 
 uv_loop_t* loopOf(napi_env env) {
   uv_loop_t* loop = nullptr;
   napi_get_uv_event_loop(env, &loop);
   return loop;
 }
+
+namespace {
 
 // libuv needs a handle's memory until its loop has finished closing it.
 template <typename Owner>
@@ -28,6 +29,10 @@ struct PollWatch final : Watch {
   }
 
   void setReferenced(bool referenced) override { referenced ? uv_ref(base()) : uv_unref(base()); }
+
+  void callNow() override {
+    if (!calling) call();
+  }
 
   void close() override {
     // The context is in use until the callback returns.

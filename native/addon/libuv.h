@@ -1,4 +1,4 @@
-// The addon's only use of libuv. Runtimes without it never get here.
+// The addon's use of libuv. Runtimes without it never get here.
 #pragma once
 
 #include <napi.h>
@@ -8,6 +8,8 @@
 #include <memory>
 
 namespace job {
+
+uv_loop_t* loopOf(napi_env env);
 
 // Calls back at each SIGCHLD. It shares libuv's handler with `child_process`, and does not keep the loop
 // alive.

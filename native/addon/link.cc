@@ -8,6 +8,7 @@
 #include <csignal>
 #include <tuple>
 
+#include "../posix/group_kill.h"
 #include "../posix/signalling.h"
 #include "start_keeper.h"
 #include "thread.h"
@@ -45,6 +46,8 @@ void* reapAsTheyEnd(void* owned) {
 pid_t Link::spawn(const std::string& path, std::vector<int> stdio, bool responsible) {
   stdio.push_back(keeperEnd());
   const pid_t pid = startKeeper(path, stdio, responsible);
+  // The keeper's end of the socket stays, for another try.
+  if (pid < 0) return pid;
   adopt(pid);
   adopted_ = false;
   return pid;
@@ -57,12 +60,19 @@ void Link::adopt(pid_t pid) {
   membership_ = Membership(pid_, getsid(0));
 }
 
-void Link::resume() const {
+bool Link::hasKeeper() const {
   // Only an unreaped child's pid is certain, and the runtime may have reaped a keeper that it started.
   siginfo_t info{};
-  if (adopted_ && waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0) return;
-  if (pid_ > 0 && !channel_.ended()) kill(pid_, SIGCONT);
+  if (adopted_ && waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+    return false;
+  return pid_ > 0 && !channel_.ended();
 }
+
+void Link::resume() const {
+  if (hasKeeper()) kill(pid_, SIGCONT);
+}
+
+bool Link::killRootGroup(pid_t root) const { return hasKeeper() && os::killGroupOfChild(pid_, root); }
 
 bool Link::wait(short events, Instant deadline) const {
   for (; now() < deadline; resume()) {

@@ -31,6 +31,10 @@ class Link {
   // Hands out the messages that have arrived, waiting until the deadline for the first.
   std::vector<std::string> receive(Instant deadline);
 
+  // Does sooner what the keeper does first for a `kill`. False if the system cannot, or `root` is no child of
+  // the keeper's.
+  bool killRootGroup(pid_t root) const;
+
   // What the host itself can prove to be the job's, for when the keeper is dead, silent or late.
   std::vector<ProcessInfo> findMembers();
   // Kills those until none is left that may be signalled, or a short time is up.
@@ -47,6 +51,7 @@ class Link {
   static void orphan(std::vector<std::unique_ptr<Link>> links);
 
  private:
+  bool hasKeeper() const;
   bool wait(short events, Instant deadline) const;
 
   Channel channel_;

@@ -56,6 +56,11 @@ int lineEndingKey(int slave) {
   return modes.c_cc[VEOF] == _POSIX_VDISABLE ? -1 : modes.c_cc[VEOF];
 }
 
+bool keysSignal(int slave) {
+  termios modes{};
+  return tcgetattr(slave, &modes) == 0 && (modes.c_lflag & ISIG) != 0;
+}
+
 bool offerEndOfFile(int master, int slave) {
   termios modes{};
   if (tcgetattr(slave, &modes) != 0 || modes.c_cc[VEOF] == _POSIX_VDISABLE || hasUnreadInput(slave))

@@ -11,6 +11,8 @@ OsError resize(int master, int columns, int rows);
 
 // The end-of-file character, while the terminal gathers input into lines. Otherwise -1.
 int lineEndingKey(int slave);
+// Whether the terminal makes signals of Ctrl-C and its like.
+bool keysSignal(int slave);
 // Types the end-of-file character, unless earlier input is still unread. Returns whether it did.
 bool offerEndOfFile(int master, int slave);
 // Has the kernel send INT, QUIT or TSTP to the foreground group.

@@ -34,6 +34,7 @@ void exportTerminalBindings(Napi::Object exports) {
   exportFunction(exports, "resizePty", pty::resize);
   exportFunction(exports, "signalForeground", pty::signalForeground);
   exportFunction(exports, "lineEndingKey", pty::lineEndingKey);
+  exportFunction(exports, "keysSignal", pty::keysSignal);
   exportFunction(exports, "offerEndOfFile", pty::offerEndOfFile);
   exportFunction(exports, "foregroundOfPty", [](int master) { return tcgetpgrp(master); });
 }

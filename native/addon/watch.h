@@ -29,6 +29,8 @@ class Watch {
   // With neither it does not call, and does not hold the event loop.
   virtual void setEvents(bool reading, bool writing) = 0;
   virtual void setReferenced(bool referenced) = 0;
+  // Calls JavaScript now, unless that is under way. The watch may be gone afterwards.
+  virtual void callNow() {}
 
  protected:
   // Lets go of JavaScript at once, and frees the watch when that is safe. The callback itself may call it.

@@ -25,6 +25,8 @@ struct Endpoint {
 struct Listener {
   int pid = 0;
   Endpoint endpoint;
+  // It is in another network namespace, so the caller cannot connect to it.
+  bool isolated = false;
 };
 
 struct Listeners {
@@ -39,7 +41,7 @@ namespace os {
 OsError checkInspectable();
 // Nothing for a process that has gone, or that the caller may not read.
 std::optional<Argv> readArgv(int pid);
-// In the caller's own network namespace. A process that has gone listens on nothing.
+// A process that has gone listens on nothing.
 OsError readListeners(const std::vector<int>& pids, Listeners& listeners);
 
 }  // namespace os

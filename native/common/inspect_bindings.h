@@ -14,6 +14,7 @@ inline Napi::Value toJs(Napi::Env env, const Listener& listener) {
   row.Set("port", port);
   row.Set("address", toJs(env, std::vector<int>(address.begin(), address.begin() + (ipv6 ? 16 : 4))));
   row.Set("pid", listener.pid);
+  row.Set("isolated", listener.isolated);
   return row;
 }
 

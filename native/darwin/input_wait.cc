@@ -3,6 +3,6 @@
 namespace job::os {
 
 // libproc tells that a thread sleeps, but neither in which call nor on which descriptor.
-bool isWaitingToRead(pid_t /*pid*/, const InputFile& /*input*/) { return false; }
+std::optional<bool> isWaitingToRead(pid_t /*pid*/, const InputFile& /*input*/) { return std::nullopt; }
 
 }  // namespace job::os

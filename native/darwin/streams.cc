@@ -21,19 +21,26 @@ std::optional<pipe_info> pipeAt(pid_t pid, int fd) {
   return found.pipeinfo;
 }
 
+std::optional<socket_fdinfo> socketAt(pid_t pid, int fd) {
+  socket_fdinfo found{};
+  if (proc_pidfdinfo(pid, fd, PROC_PIDFDSOCKETINFO, &found, sizeof found) != sizeof found)
+    return std::nullopt;
+  return found;
+}
+
 StreamEnd streamAt(pid_t pid, int fd) {
   // PIPE_BUF: a write of up to this much waits until all of it fits.
   constexpr int kAtomicBytes = 512;
   // The size is what the pipe holds, and the block size what it can.
   if (const auto pipe = pipeAt(pid, fd))
     return {pipe->pipe_handle, pipe->pipe_stat.vst_blksize - pipe->pipe_stat.vst_size < kAtomicBytes};
-  socket_fdinfo socket{};
-  if (proc_pidfdinfo(pid, fd, PROC_PIDFDSOCKETINFO, &socket, sizeof socket) != sizeof socket) return {};
+  const auto socket = socketAt(pid, fd);
+  if (!socket) return {};
   // As the kernel's `sbspace`. A local socket's limits shrink by what its peer has not read, even below 0.
-  const sockbuf_info& sending = socket.psi.soi_snd;
+  const sockbuf_info& sending = socket->psi.soi_snd;
   const int room = std::min(static_cast<int>(sending.sbi_hiwat - sending.sbi_cc),
                             static_cast<int>(sending.sbi_mbmax - sending.sbi_mbcnt));
-  return {socket.psi.soi_so, room < static_cast<int>(sending.sbi_lowat)};
+  return {socket->psi.soi_so, room < static_cast<int>(sending.sbi_lowat)};
 }
 
 }  // namespace
@@ -48,14 +55,31 @@ bool canSeeStreams() {
 
 StreamId ownStream(int fd) { return streamAt(getpid(), fd).id; }
 
-StreamId stdoutOf(pid_t pid) { return streamAt(pid, STDOUT_FILENO).id; }
+StreamId streamOf(pid_t pid, int fd) { return streamAt(pid, fd).id; }
+
+// The reading end of a pipe has an id of its own, which is nobody's `writingEnd`.
+std::vector<StreamId> outputsOf(pid_t pid) {
+  std::vector<StreamId> ids;
+  for (int fd = STDOUT_FILENO; fd < kOutputsEnd; fd++) {
+    if (const StreamId id = streamOf(pid, fd)) ids.push_back(id);
+  }
+  return ids;
+}
+
+Written writtenBy(pid_t /*pid*/) { return {}; }
 
 std::optional<InputPipe> stdinOf(pid_t pid) {
   // PIPE_EOF, which the SDK leaves out: the other end has been closed.
   constexpr int kPeerClosed = 0x80;
-  const auto pipe = pipeAt(pid, STDIN_FILENO);
-  if (!pipe) return std::nullopt;
-  return InputPipe{pipe->pipe_handle, (pipe->pipe_status & kPeerClosed) == 0, pipe->pipe_stat.vst_size > 0};
+  if (const auto pipe = pipeAt(pid, STDIN_FILENO)) {
+    return InputPipe{pipe->pipe_handle, (pipe->pipe_status & kPeerClosed) == 0, pipe->pipe_stat.vst_size > 0,
+                     false, pipe->pipe_peerhandle};
+  }
+  const auto socket = socketAt(pid, STDIN_FILENO);
+  if (!socket || socket->psi.soi_kind != SOCKINFO_UN) return std::nullopt;
+  const auto& its = socket->psi;
+  return InputPipe{its.soi_so, (its.soi_state & SOI_S_CANTRCVMORE) == 0, its.soi_rcv.sbi_cc > 0, true,
+                   its.soi_proto.pri_un.unsi_conn_so};
 }
 
 // The system does not say what a process sleeps in, so one whose output is full is taken to wait for room.

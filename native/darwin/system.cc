@@ -40,6 +40,14 @@ bool canListChildren() { return false; }
 
 std::vector<pid_t> listChildren(pid_t /*pid*/) { return {}; }
 
+std::optional<std::vector<pid_t>> listPids(size_t /*most*/) { return std::nullopt; }
+
+std::optional<rlim_t> exchangeMark(pid_t /*pid*/, std::optional<rlim_t> /*next*/) { return std::nullopt; }
+
+bool leaveGroupToChildren() { return setsid() >= 0; }
+
+void setOomScoreAdj(const char* /*value*/) {}
+
 ProcessHandle::ProcessHandle(pid_t pid) : pid_(pid) {}
 
 bool ProcessHandle::signal(int number) const { return pid_ > 0 && kill(pid_, number) == 0; }

@@ -41,8 +41,14 @@ struct Turn : Step {
     return plan.leftovers == Leftovers::kWait || plan.leftovers == Leftovers::kKeep;
   }
 
+  bool endsLeftovers() const {
+    return state.leaving || plan.leftovers == Leftovers::kStop || plan.leftovers == Leftovers::kKill;
+  }
+
   // Whatever ends the job now cuts nothing that was wanted, so the root's exit stays the cause.
-  bool isDone() const { return state.phase == Phase::kLingering && !state.helping && !keepsLeftovers(); }
+  bool isDone() const {
+    return state.phase == Phase::kLingering && !state.helping && !state.readers && !keepsLeftovers();
+  }
 
   // The job only waits for its helpers' output. Whatever would end it lets them go with the rest.
   bool letsGo() const { return state.phase == Phase::kLingering && plan.leftovers == Leftovers::kRelease; }
@@ -62,16 +68,15 @@ struct Turn : Step {
   }
 
   void stop(Reason reason, Ms graceMs) {
-    if (letsGo()) return end(Effect::kRelease);
+    if (letsGo()) return drainAndSettle();
     begin(Effect::kTellStop, reason);
     if (!plan.canAsk) return killNow();
     if (state.killAt != kNever) graceMs = std::max<Ms>(state.killAt - now, 0);
-    // A `sort` whose pipe a server has inherited finishes only once that server has gone.
-    const bool sparesReaders = state.phase == Phase::kLingering && state.readers;
     enter(Phase::kStopping, graceMs);
-    if (plan.stopOrder == StopOrder::kAll && !sparesReaders) return effects.push_back(Effect::kAskAll);
+    if (plan.stopOrder == StopOrder::kAll)
+      return effects.push_back(state.askedWriters ? Effect::kAskRest : Effect::kAskAll);
     state.askRestAt = now + graceMs / 2;
-    sparesReaders ? effects.push_back(Effect::kAskWriters) : askOrphans();
+    askOrphans();
   }
 
   // No system tells when a member further down loses its parent, so this is repeated.
@@ -81,7 +86,7 @@ struct Turn : Step {
   }
 
   void kill(Reason reason) {
-    if (letsGo()) return end(Effect::kRelease);
+    if (letsGo()) return drainAndSettle();
     if (isOpen()) begin(Effect::kTellKill, reason);
     if (state.phase <= Phase::kStopping) killNow();
   }
@@ -162,32 +167,70 @@ struct Turn : Step {
     // A host that is waiting for the job's end reads nothing.
     if (helpers == Helpers::kStalled && state.hostGone && plan.holdsHost) helpers = Helpers::kResting;
     const Ms passedMs = now - std::exchange(state.lookedAt, now);
-    if (helpers != Helpers::kStalled) state.helpedMs += passedMs;
+    // A reader's time does not run while its writers have their grace.
+    if (helpers != Helpers::kStalled && state.killWritersAt == kNever) state.helpedMs += passedMs;
     if (activity != Activity::kStalled) state.lingeredMs += passedMs;
     if (helpers != Helpers::kResting) state.restingSince = now;
-    state.helping = helpers == Helpers::kWorking || helpers == Helpers::kStalled ||
-                    (helpers == Helpers::kResting && now - state.restingSince < kRestingMs);
+    const bool helps = helpers == Helpers::kWorking || helpers == Helpers::kStalled ||
+                       (helpers == Helpers::kResting && now - state.restingSince < kRestingMs);
+    state.helping = helps && !state.drained;
     // Where work cannot be seen, whoever holds the output open may still have some to write.
     const bool idle = activity == Activity::kIdle || (activity == Activity::kUnseen && state.outputClosed);
     if (!idle || helpers == Helpers::kSettling) state.idleSince = now;
   }
 
-  void onLooked(Activity activity, Helpers helpers) {
+  void onLooked(Activity activity, Helpers helpers, bool readers) {
     if (state.phase != Phase::kLingering) return;
     account(activity, helpers);
+    state.readers = readers && !state.drained;
     state.lookAt = now + kLookEveryMs;
-    const bool overdue = state.helpedMs >= plan.helperMs;
+    // Even with no time for helpers, a reader must get to see the end of its input.
+    const bool overdue = state.helpedMs >= std::max(plan.helperMs, state.askedWriters ? plan.graceMs / 2 : 0);
     if (state.helping) {
-      if (overdue && (plan.leftovers != Leftovers::kWait || state.leaving)) cutHelpers();
+      state.killWritersAt = kNever;
+      if (overdue) endsLeftovers() ? cutHelpers() : drainAndSettle();
       return;
     }
-    const bool over = overdue || state.lingeredMs >= plan.lingerMs || now - state.idleSince >= kIdleMs;
+    const bool over = overdue || state.askedWriters || state.lingeredMs >= plan.lingerMs ||
+                      now - state.idleSince >= kIdleMs;
     const bool inHurry =
         state.leaving || plan.leftovers == Leftovers::kKill || plan.leftovers == Leftovers::kRelease;
     if (!over && (helpers == Helpers::kSettling || (helpers == Helpers::kUnseen && !inHurry))) return;
-    if (!std::exchange(state.drained, true)) effects.push_back(Effect::kTellDrained);
+    if (state.readers && endsLeftovers() && now < state.killWritersAt + state.confirmMs) {
+      if (over || inHurry) endWriters();
+      return;
+    }
+    drain();
     if (state.leaving && plan.leftovers != Leftovers::kKill) return stop(Reason::kTerminate, plan.graceMs);
     if (over || plan.leftovers != Leftovers::kStop) settleLeftovers();
+  }
+
+  // A `sort` whose pipe a server has inherited finishes only once that server has gone. The job lingers on
+  // meanwhile, since the `sort` may yet be cut, and that would be the cause.
+  void endWriters() {
+    const bool asks = plan.canAsk && plan.leftovers != Leftovers::kKill;
+    if (state.killWritersAt == kNever) {
+      if (!std::exchange(state.askedWriters, true)) state.helpedMs = 0;
+      state.killWritersAt = now + (asks ? plan.graceMs : 0);
+      effects.push_back(Effect::kListLeftovers);
+      if (asks) return effects.push_back(Effect::kAskWriters);
+    }
+    if (now < state.killWritersAt) return;
+    if (!std::exchange(state.killedWriters, true) && asks) effects.push_back(Effect::kTellEscalation);
+    effects.push_back(Effect::kKillWriters);
+  }
+
+  void drain() {
+    if (std::exchange(state.helping, false) && plan.leftovers != Leftovers::kWait)
+      effects.push_back(Effect::kTellUnfinished);
+    state.readers = false;
+    if (!std::exchange(state.drained, true)) effects.push_back(Effect::kTellDrained);
+  }
+
+  // For a job that leaves its background work alone: a helper becomes such work.
+  void drainAndSettle() {
+    drain();
+    settleLeftovers();
   }
 
   void cutHelpers() {
@@ -234,9 +277,10 @@ struct Turn : Step {
   void onClock() {
     if (now >= state.killAt && state.helping) state.overrun = Overrun{Limit::kLingerMs, state.helpedMs};
     if (now >= state.killAt) return kill(state.helping ? Reason::kLimit : Reason::kTerminate);
-    if (now >= state.timeoutAt && state.helping && plan.leftovers != Leftovers::kWait) return cutHelpers();
-    if (now >= state.timeoutAt) return stop(Reason::kTimeout, plan.graceMs);
+    const bool timedOut = now >= state.timeoutAt;
+    if (timedOut) onTimeout();
     if (now >= state.stopAt) return stop(Reason::kTerminate, plan.graceMs);
+    if (timedOut) return;
     if (now >= state.phaseEndsAt) return onPhaseOver();
     if (now >= state.askRestAt) {
       state.lookAt = state.askRestAt = kNever;
@@ -245,6 +289,14 @@ struct Turn : Step {
     if (now < state.lookAt) return;
     if (state.phase == Phase::kStopping) return askOrphans();
     look();
+  }
+
+  void onTimeout() {
+    if (state.phase == Phase::kLingering && plan.leftovers != Leftovers::kWait) {
+      if (!endsLeftovers()) return drainAndSettle();
+      if (state.helping) return cutHelpers();
+    }
+    stop(Reason::kTimeout, plan.graceMs);
   }
 
   void onPhaseOver() {
@@ -287,6 +339,8 @@ struct Turn : Step {
       case Event::Type::kRootExit:
         return onRootExit(event.othersRemain);
       case Event::Type::kGone:
+        if (isOpen() && state.askedWriters)
+          effects.push_back(plan.leftovers == Leftovers::kKill ? Effect::kTellKill : Effect::kTellStop);
         return end(Effect::kFinish);
       case Event::Type::kHostGone:
         return onHostGone(event.interrupted);
@@ -294,8 +348,7 @@ struct Turn : Step {
         state.outputClosed = true;
         return;
       case Event::Type::kLooked:
-        state.readers = event.readers;
-        return onLooked(event.activity, event.helpers);
+        return onLooked(event.activity, event.helpers, event.readers);
       case Event::Type::kSampled:
         return onSampled(event);
       case Event::Type::kRefused:

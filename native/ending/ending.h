@@ -18,7 +18,7 @@ constexpr Ms kNever = std::numeric_limits<Ms>::infinity();
 enum class Leftovers : uint8_t { kStop, kKill, kWait, kRelease, kKeep };
 enum class OnHostExit : uint8_t { kStop, kKill, kContinue };
 enum class StopOrder : uint8_t { kAll, kParentsFirst };
-enum class Reason : uint8_t { kExit, kTerminate, kKill, kTimeout, kAbort, kLimit };
+enum class Reason : uint8_t { kExit, kTerminate, kKill, kTimeout, kAbort, kLimit, kLease };
 
 // What a job can exceed. The first three are held against the whole tree, and have an amount each.
 enum class Limit : uint8_t { kMemoryBytes, kProcesses, kCpuMs, kLingerMs };
@@ -89,17 +89,20 @@ struct State {
   // What counts against `lingerMs` and `helperMs`.
   Ms lingeredMs = 0;
   Ms helpedMs = 0;
+  // When the background work that holds a reader's pipe open gets KILL. Never, until it has been asked.
+  Ms killWritersAt = kNever;
   bool helping = false;  // The last look found a helper to wait for.
   bool readers = false;  // It found members that read a pipe which background work holds open.
-  bool drained = false;
+  bool askedWriters = false;
+  bool killedWriters = false;
+  bool drained = false;  // From here on nobody is a helper.
   bool leaving = false;  // The job is to end once its helpers have.
 };
 
 // Whether any member has been at work since the last look. kStalled: one is held up by the job's own reader.
 enum class Activity : uint8_t { kBusy, kIdle, kStalled, kUnseen };
 
-// A helper finishes the root's output: it is in the root's session and its stdin is a pipe of the job's
-// making whose writers have gone, or it descends from such a process.
+// What a look has found of helpers, which finish the root's output. posix/activity.h says who counts as one.
 enum class Helpers : uint8_t {
   kNone,
   kSettling,  // None yet, but a member has only just been forked, or is still passing input on.
@@ -152,16 +155,18 @@ enum class Effect : uint8_t {
   kTellStop,  // These two tell the host that the ending has begun, for the state's reason.
   kTellKill,
   kTellEscalation,
-  kTellDrained,  // The root and its helpers have exited, and others remain.
-  kLook,         // Answer with kLooked.
-  kSample,       // Answer with kSampled or kRefused.
-  kListLeftovers,
-  kAskAll,      // Send each member the stop request, once.
-  kAskOrphans,  // Send it to each that has not had it, and whose parent has gone.
-  kAskWriters,  // Send it to each but the readers of the last look, whose input then ends.
-  kAskRest,     // Send it to each that has not had it.
-  kKill,        // Kill every member, and go on until the tree is gone.
-  kGiveUp,      // Report the survivors. Killing goes on.
+  kTellUnfinished,  // A helper has become background work, so the output so far may be short.
+  kTellDrained,     // The root and its helpers have exited, and others remain.
+  kLook,            // Answer with kLooked.
+  kSample,          // Answer with kSampled or kRefused.
+  kListLeftovers,   // While the job lingers, only the writers of the last look.
+  kAskAll,          // Send each member the stop request, once.
+  kAskOrphans,      // Send it to each that has not had it, and whose parent has gone.
+  kAskWriters,      // Send it to each of the last look but the readers, whose input then ends.
+  kKillWriters,     // Send KILL to the same.
+  kAskRest,         // Send it to each that has not had it.
+  kKill,            // Kill every member, and go on until the tree is gone.
+  kGiveUp,          // Report the survivors. Killing goes on.
   kRelease,
   kFinish,
 };

@@ -8,16 +8,16 @@
 
 namespace job::ending {
 
-constexpr std::array kReasonNames{"exit", "terminate", "kill", "timeout", "abort", "limit"};
+constexpr std::array kReasonNames{"exit", "terminate", "kill", "timeout", "abort", "limit", "lease"};
 
 inline const char* nameOf(Reason reason) { return kReasonNames[static_cast<size_t>(reason)]; }
 
-constexpr std::array kLimitNames{"memoryBytes", "processes", "cpuMs", "lingerMs"};
+inline constexpr std::array kLimitNames{"memoryBytes", "processes", "cpuMs", "lingerMs"};
 
 inline const char* nameOf(Limit limit) { return kLimitNames[static_cast<size_t>(limit)]; }
 
-constexpr std::array kActivityNames{"busy", "idle", "stalled", "unseen"};
-constexpr std::array kHelpersNames{"none", "settling", "working", "resting", "stalled", "unseen"};
+inline constexpr std::array kActivityNames{"busy", "idle", "stalled", "unseen"};
+inline constexpr std::array kHelpersNames{"none", "settling", "working", "resting", "stalled", "unseen"};
 
 inline void readAmounts(Fields& fields, Amounts& amounts) {
   for (size_t each = 0; each < amounts.size(); each++)

@@ -14,10 +14,11 @@ enum class Nested { kTreatAlike, kSpareKeeper, kLeaveToKeeper };
 // so that what a signal handler starts is not among them.
 class Descendants {
  public:
-  explicit Descendants(Nested nested, pid_t except = 0);
+  // `group`, unless 0, is known to be the job's, and is signalled in one call.
+  Descendants(Nested nested, pid_t group, pid_t except = 0);
 
-  // Signals each of them once. `group`, unless 0, is known to be the job's, and is signalled in one call.
-  void send(Signal signal, pid_t group);
+  // Signals each of them once.
+  void send(Signal signal);
   std::vector<ProcessInfo> describe() const;
 
  private:
@@ -30,9 +31,13 @@ class Descendants {
 
   void add(const std::vector<pid_t>& pids);
   void expand(size_t index);
+  bool takeWholeGroup(const Node& last);
 
   Lineage lineage_;
   Nested nested_;
+  pid_t group_;
+  // The number of nodes from which `takeWholeGroup` tries.
+  size_t nextTryAt_ = 8;
   std::vector<Node> nodes_;
   std::set<pid_t> seen_;
 };

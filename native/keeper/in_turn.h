@@ -10,9 +10,9 @@ namespace job {
 // Sends the stop request member by member, and to nobody twice.
 class InTurn {
  public:
-  // Asks those whose parent has gone, or with `all` everybody who is left, but for the sorted pids in
-  // `later`.
-  void ask(Tree& tree, int signal, bool all, const std::vector<pid_t>& later = {});
+  // Asks those whose parent has gone, or with `all` everybody who is left.
+  void ask(Tree& tree, int signal, bool all);
+  void ask(std::vector<ProcessInfo> members, int signal, bool all);
   void spare(const ProcessInfo& member) { asked_.emplace(member.pid, member.startTime); }
 
  private:

@@ -21,17 +21,18 @@ Keeper::Keeper(Plan& plan, Host& host, Tree& tree, Witness& witness, PtyMaster& 
     : plan_(plan),
       host_(host),
       tree_(tree),
+      inner_(tree),
       witness_(witness),
       pty_(pty),
       cgroup_(cgroup),
       root_(std::move(root)),
       state_(ending::start(plan.ending, nowMs())),
       meter_(amountOf(ending::Limit::kMemoryBytes, plan.ending.limits)),
-      ptyStop_(tree, root_.pid, plan.stopSignal) {}
+      ptyStop_(inner_, root_.pid, plan.stopSignal) {}
 
 void Keeper::run() {
   // Orders, or the host's death, may have been read along with the plan.
-  for (bool called = host_.channel().hasUnread();;) {
+  for (bool called = host_.hasUnread();;) {
     // Signals before the socket: an outer job asks this keeper first and its host second.
     for (const Caught& signal : takeSignals(called)) heed(signal);
     if (called) hostGone_ ? pty_.discard() : serveHost();
@@ -40,15 +41,16 @@ void Keeper::run() {
     if (concludeAt_ != kNever && (now() >= concludeAt_ || now() < signalledUntil_)) concludeHost();
     if (state_.phase == ending::Phase::kEnded) return;
     feed({Event::Type::kClock});
-    killing_ ? tree_.kill() : ptyStop_.look();
+    killing_ ? inner_.kill() : ptyStop_.look();
     const Instant ptyDue = pty_.releaseExit(state_.rootExited ? 0 : root_.pid, host_);
     const bool quiet = now() < quietUntil_;
     if (!quiet) host_.flush();
-    const Instant due = std::min({atMs(ending::dueAt(state_)), tree_.nextLook(), concludeAt_, ptyDue,
+    const Instant due = std::min({atMs(ending::dueAt(state_)), inner_.nextLook(), concludeAt_, ptyDue,
                                   killing_ ? kNever : ptyStop_.nextLook(), quiet ? quietUntil_ : kNever});
-    const Channel& channel = host_.channel();
-    called = hostGone_ ? sleepUntil(due, pty_.toDiscard(), false, tree_.newsDescriptor())
-                       : sleepUntil(due, channel.fd(), !quiet && channel.hasUnsent(), tree_.newsDescriptor());
+    Awaited discarded;
+    discarded.toRead(pty_.toDiscard());
+    called = hostGone_ ? sleepUntil(due, discarded, tree_.newsDescriptor())
+                       : host_.sleepUntil(due, !quiet, tree_.newsDescriptor());
   }
 }
 
@@ -71,9 +73,14 @@ void Keeper::heed(const Caught& signal) {
 }
 
 void Keeper::collect() {
-  const Tree::News news = tree_.collect();
+  tree_.noteFinished(plan_.tellsExits && state_.phase < ending::Phase::kStopping && !state_.askedWriters);
+  const Tree::News news = inner_.collect();
+  for (const Tree::Finished& member : news.finished) tellFinished(member);
   if (news.rootExit || news.empty) heedKernel();
   if (news.rootExit) {
+    rootReaped_ = true;
+    // A host kills the root's group itself once it has sent `kill`, and that order is then the cause.
+    if (news.rootExit->signal == SIGKILL && !killing_ && !hostGone_) serveHost();
     host_.tell(Message("exit").add(news.rootExit->code).add(news.rootExit->signal));
     // The host hears of the exit before the clean-up, however long that takes.
     if (!news.empty && now() >= quietUntil_) host_.flush();
@@ -84,6 +91,16 @@ void Keeper::collect() {
   if (news.empty) feed({Event::Type::kGone});
 }
 
+// The messages wait in the keeper's memory for a host that is blocked. Successes must not crowd a crash out.
+void Keeper::tellFinished(const Tree::Finished& member) {
+  constexpr int kMostOfEach = 100;
+  const auto [code, signal] = member.exit;
+  int& told = finishedTold_[code == 0 && signal == 0 ? 1 : 0];
+  if (told == kMostOfEach) return;
+  told++;
+  host_.tell(Message("finished").add(code).add(signal).add(member.pid).add(member.name));
+}
+
 // Members die of what the kernel refuses them, and that is then the cause, not their exit.
 void Keeper::heedKernel() {
   if (const auto refused = cgroup_ ? cgroup_.refusal() : std::nullopt) feed(*refused);
@@ -91,11 +108,13 @@ void Keeper::heedKernel() {
 
 void Keeper::look() {
   looked_ = tree_.members();
-  const auto [activity, helpers] = root_.activity.read(looked_, root_.session);
+  const ending::Leftovers leftovers = plan_.ending.leftovers;
+  const bool keepsWork = leftovers != ending::Leftovers::kStop && leftovers != ending::Leftovers::kKill;
+  const auto [activity, helpers] = root_.activity.read(looked_, root_.session, keepsWork);
   Event looked{Event::Type::kLooked};
   looked.activity = activity;
   looked.helpers = helpers;
-  looked.readers = !onPty() && !root_.activity.readers().empty();
+  looked.readers = !onPty() && !root_.activity.writers().empty();
   // The system does not tell a process that waits to write to a terminal from one that waits to read.
   if (pty_.hasOutput()) {
     looked.activity = ending::Activity::kBusy;
@@ -103,6 +122,16 @@ void Keeper::look() {
   }
   feed(looked);
   looked_ = {};
+}
+
+std::vector<ProcessInfo> Keeper::writers() const {
+  const std::vector<pid_t> pids = root_.activity.writers();
+  std::vector<ProcessInfo> found;
+  for (const ProcessInfo& member : looked_) {
+    if (std::binary_search(pids.begin(), pids.end(), member.pid) && !inner_.isWrapper(member))
+      found.push_back(member);
+  }
+  return found;
 }
 
 void Keeper::tellBeginning(const char* how) {
@@ -120,10 +149,8 @@ void Keeper::tellCensus(const char* name, const std::vector<ProcessInfo>& member
 }
 
 void Keeper::serveHost() {
-  Channel& channel = host_.channel();
-  channel.fill();
-  while (const auto message = channel.next()) obey(Fields(*message));
-  if (!channel.ended()) return;
+  for (const std::string& order : host_.receive()) obey(Fields(order));
+  if (!host_.isGone()) return;
   hostGone_ = true;
   const bool continues = plan_.ending.onHostExit == ending::OnHostExit::kContinue;
   if (!continues) witness_.restoreModes();
@@ -143,9 +170,11 @@ void Keeper::obey(Fields order) {
   int signal = 0;
   order.readNumber("signal", signal);
   if (order.name() == "signal") {
-    if (!killing_) tree_.broadcast(signal);
+    if (!killing_) inner_.broadcast(signal);
   } else if (order.name() == "signal-root") {
-    if (!state_.rootExited) Signal{signal}.toChild(root_.pid);
+    if (!rootReaped_) Signal{signal}.toChild(root_.pid);
+  } else if (order.name() == "spare") {
+    for (const char* pids : order.all("pids")) inner_.spare(pids);
   } else if (order.name() == "hang-up") {
     pty_.close();
   } else if (order.name() == "ping") {
@@ -172,28 +201,35 @@ void Keeper::perform(Effect effect) {
     case Effect::kTellStop:
     case Effect::kTellKill:
       // The host can still die during a grace.
-      if (effect == Effect::kTellKill) witness_.dismiss();
+      effect == Effect::kTellKill ? witness_.dismiss() : inner_.askWrappersLast(plan_.stopSignal);
       return tellBeginning(effect == Effect::kTellStop ? "stop" : "kill");
     case Effect::kTellEscalation:
       return host_.tell(Message("escalation"));
+    case Effect::kTellUnfinished:
+      return host_.tell(Message("unfinished"));
     case Effect::kTellDrained:
-      if (!hostGone_) tellCensus("drained", looked_);
+      if (!hostGone_) tellCensus("drained", looked_.empty() ? tree_.members() : looked_);
       return;
     case Effect::kLook:
       return look();
     case Effect::kSample:
       return feed(cgroup_ ? cgroup_.sample() : meter_.sample(tree_));
     case Effect::kListLeftovers:
-      if (!hostGone_) host_.tellMembers("leftovers", tree_.members());
+      if (!hostGone_)
+        host_.tellMembers("leftovers",
+                          state_.phase == ending::Phase::kLingering ? writers() : tree_.members());
       return;
     case Effect::kAskAll:
-      return onPty() ? ptyStop_.askAll() : tree_.stop(plan_.stopSignal);
+      return onPty() ? ptyStop_.askAll() : inner_.stop(plan_.stopSignal);
     case Effect::kAskWriters:
-      return inTurn_.ask(tree_, plan_.stopSignal, true, root_.activity.readers());
+      return inTurn_.ask(writers(), plan_.stopSignal, true);
+    case Effect::kKillWriters:
+      for (const ProcessInfo& writer : writers()) signalIfSame(writer.pid, writer.startTime, {SIGKILL});
+      return;
     case Effect::kAskOrphans:
     case Effect::kAskRest:
       if (onPty()) ptyStop_.hangUpOnShells();
-      return inTurn_.ask(tree_, plan_.stopSignal, effect == Effect::kAskRest);
+      return inTurn_.ask(inner_, plan_.stopSignal, effect == Effect::kAskRest);
     case Effect::kKill:
       killing_ = true;
       cgroup_.kill();

@@ -11,6 +11,7 @@
 #include "signals.h"
 #include "tree.h"
 #include "witness.h"
+#include "wrapped_tree.h"
 
 namespace job {
 
@@ -34,8 +35,10 @@ class Keeper {
   bool onPty() const { return plan_.ptyMaster >= 0; }
   void heed(const Caught& signal);
   void collect();
+  void tellFinished(const Tree::Finished& member);
   void heedKernel();
   void look();
+  std::vector<ProcessInfo> writers() const;
   void tellBeginning(const char* how);
   void tellCensus(const char* name, const std::vector<ProcessInfo>& members);
   void serveHost();
@@ -47,6 +50,8 @@ class Keeper {
   Plan& plan_;
   Host& host_;
   Tree& tree_;
+  // The same without its wrappers, for all that sends a signal.
+  WrappedTree inner_;
   Witness& witness_;
   PtyMaster& pty_;
   const Cgroup& cgroup_;
@@ -62,6 +67,9 @@ class Keeper {
   Instant signalledUntil_ = 0;
   // When the ending is to hear that the host has gone.
   Instant concludeAt_ = kNever;
+  // How many `finished` messages were sent: of failures, and of successes.
+  std::array<int, 2> finishedTold_{};
+  bool rootReaped_ = false;
   bool killing_ = false;
   bool hostGone_ = false;
 };

@@ -73,6 +73,7 @@ int becomeRoot(const Plan& plan, Prepared& prepared, int hostFd) {
   if (!plan.terminal && (plan.session ? setsid() : setpgid(0, 0)) < 0) return errno;
   if (plan.ptyMaster >= 0 && !takePty(plan)) return errno;
   if (*plan.cwd != '\0' && chdir(plan.cwd) != 0) return errno;
+  if (*plan.oomScoreAdj != '\0') os::setOomScoreAdj(plan.oomScoreAdj);
   // Only a privileged caller can drop its groups, and only such a caller needs to.
   if (plan.uid >= 0 || plan.gid >= 0) setgroups(0, nullptr);
   if (plan.gid >= 0 && setgid(static_cast<gid_t>(plan.gid)) != 0) return errno;
@@ -117,7 +118,7 @@ pid_t forkInHostGroup(const Plan& plan, Prepared& prepared, int hostFd, const Pa
     if (read((*gate)[0].get(), &go, 1) != 1) _exit(127);
     runChild(plan, prepared, hostFd, errors);
   }
-  if (setsid() >= 0 && write((*gate)[1].get(), &go, 1) == 1) return pid;
+  if (os::leaveGroupToChildren() && write((*gate)[1].get(), &go, 1) == 1) return pid;
   const int error = errno;
   kill(pid, SIGKILL);
   waitpid(pid, nullptr, 0);

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <set>
 
 namespace job {
 namespace {
@@ -47,6 +48,29 @@ std::vector<pid_t> Lineage::ownChildren() {
   }
   if (children.empty()) reach = std::min(reach * 4, kHighestPid);
   return children;
+}
+
+std::optional<std::vector<pid_t>> Lineage::allInGroup(pid_t group, size_t most) {
+  const auto pids = source_ == Source::kChildrenFiles ? os::listPids(most) : std::nullopt;
+  const auto keeper = pids ? describe(self_) : std::nullopt;
+  if (!keeper) return std::nullopt;
+  std::vector<pid_t> members;
+  // A descendant's session was made by the keeper or by a descendant, so one stranger rules out a whole
+  // session. Session 0 is the kernel's, or was made outside this pid namespace.
+  std::set<pid_t> foreign{0};
+  for (const pid_t pid : *pids) {
+    if (getpgid(pid) == group) {
+      members.push_back(pid);
+    } else if (pid != self_ && foreign.count(getsid(pid)) == 0) {
+      const auto process = describe(pid);
+      if (!process) continue;
+      // Twice, since the death of an ancestor can break the chain once.
+      if (process->startTime >= keeper->startTime && (descends(pid) || descends(pid))) return std::nullopt;
+      // If it has gone meanwhile, it may have been a descendant.
+      if (getsid(pid) == process->sid) foreign.insert(process->sid);
+    }
+  }
+  return members;
 }
 
 std::optional<ProcessInfo> Lineage::describe(pid_t pid) const {

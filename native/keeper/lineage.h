@@ -19,6 +19,9 @@ class Lineage {
   std::vector<pid_t> childrenOf(pid_t pid);
   // The keeper's own children, found the slow way if there is no process table.
   std::vector<pid_t> ownChildren();
+  // All the keeper's descendants, if each of them is in `group` and the system has at most `most` processes.
+  // It reads no file of a process in that group, which makes it several times faster than a walk.
+  std::optional<std::vector<pid_t>> allInGroup(pid_t group, size_t most);
   std::optional<ProcessInfo> describe(pid_t pid) const;
   // True for a child of the keeper whose every thread has exited.
   static bool isOwnZombie(pid_t pid);

@@ -19,7 +19,7 @@ namespace {
 
 constexpr int kMisused = 2;
 // Changes whenever a message does, so that a keeper from another release is refused.
-constexpr int kProtocolVersion = 4;
+constexpr int kProtocolVersion = 5;
 
 std::optional<std::string> firstMessage(Channel& channel) {
   for (;; channel.wait(POLLIN, kNever)) {
@@ -46,7 +46,7 @@ bool wouldPassProbe(int version, const Plan& plan) {
 // Returns the root's pid, or 0 once it has told the host why there is none.
 pid_t start(Plan& plan, Host& host, Witness& witness, Cgroup& cgroup) {
   const auto fail = [&](int error, const char* cgroupStep = "") {
-    host.tell(Message("failed").add(error).add(cgroupStep));
+    host.tellFailed(error, cgroupStep);
     return 0;
   };
   if (plan.mechanism == Mechanism::kSubreaper && !os::setSubreaper(true)) return fail(errno);
@@ -61,6 +61,7 @@ pid_t start(Plan& plan, Host& host, Witness& witness, Cgroup& cgroup) {
       return fail(error.code, error.call);
     plan.cgroupEntrance = cgroup.entrance();
   }
+  if (plan.ending.standsIn) keepSenders();
   const pid_t root = launchRoot(plan, host.channel());
   if (root > 0) return root;
   return -root >= kAtCgroup ? fail(-root - kAtCgroup, "joining it") : fail(-root);
@@ -74,7 +75,12 @@ void keep(Plan& plan, Host& host, int firstStray) {
   } else {
     closeFrom(firstStray);
   }
-  PtyMaster pty(plan.ptyMaster);
+  if (plan.durable) {
+    // Before the keeper leaves its parent, by which it finds a keeper outside.
+    markOutliving(true, {});
+    if (!host.makeDurable(plan)) return;
+  }
+  PtyMaster pty(plan.durable ? -1 : plan.ptyMaster);
   Witness witness;
   const pid_t hostSession = getsid(0);
   Cgroup cgroup;
@@ -92,8 +98,8 @@ void keep(Plan& plan, Host& host, int firstStray) {
   }
   strays.clear();
   std::ignore = chdir("/");
-  host.tell(Message("started"));
-  host.flush();
+  host.tellStarted(root);
+  if (plan.ending.standsIn) showSparing();
 
   host.channel().moveDown();  // `pselect` takes only low numbers.
   pty.moveDown();

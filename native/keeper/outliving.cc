@@ -17,20 +17,6 @@ bool marked = false;
 // The lowest limit that this keeper has had.
 std::optional<rlim_t> lowestOwn;
 
-// Returns the soft limit as it was. 0 is this process.
-std::optional<rlim_t> exchangeMark([[maybe_unused]] pid_t pid,
-                                   [[maybe_unused]] std::optional<rlim_t> next = std::nullopt) {
-#ifdef RLIMIT_LOCKS
-  rlimit limit{};
-  if (prlimit(pid, RLIMIT_LOCKS, nullptr, &limit) != 0) return std::nullopt;
-  const rlimit changed{next.value_or(0), limit.rlim_max};
-  if (next) prlimit(pid, RLIMIT_LOCKS, &changed, nullptr);
-  return limit.rlim_cur;
-#else
-  return std::nullopt;
-#endif
-}
-
 bool hasKeeperOutside() {
   if (!os::canSeeProcesses()) return false;
   // Bounded, since a pid can be reused during the walk.
@@ -47,25 +33,30 @@ bool hasKeeperOutside() {
 
 void spareOutliving() {
   sparing = os::canSeeProcesses();
-  lowestOwn = exchangeMark(0);
+  lowestOwn = os::exchangeMark(0);
+}
+
+void showSparing() {
+  const rlimit none{};
+  if (sparing && lowestOwn) setrlimit(RLIMIT_NPROC, &none);
 }
 
 bool sparesOutliving() { return sparing; }
 
 bool isSpared(pid_t pid) {
-  const auto mark = sparing ? exchangeMark(pid) : std::nullopt;
+  const auto mark = sparing ? os::exchangeMark(pid) : std::nullopt;
   return mark && lowestOwn && *mark < *lowestOwn && *lowestOwn - *mark <= kDeepestNesting;
 }
 
 void markOutliving(bool outlives, const std::vector<ProcessInfo>& members) {
   if (outlives == marked || (outlives && !hasKeeperOutside())) return;
-  const rlim_t own = exchangeMark(0).value_or(0);
+  const rlim_t own = os::exchangeMark(0).value_or(0);
   if (outlives && own == 0) return;
   marked = outlives;
   const rlim_t mark = outlives ? own - 1 : own + 1;
   lowestOwn = std::min(own, mark);
-  exchangeMark(0, mark);
-  for (const ProcessInfo& member : members) exchangeMark(member.pid, mark);
+  os::exchangeMark(0, mark);
+  for (const ProcessInfo& member : members) os::exchangeMark(member.pid, mark);
 }
 
 }  // namespace job

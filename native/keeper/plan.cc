@@ -10,6 +10,7 @@ namespace job {
 std::optional<Plan> parsePlan(Fields fields) {
   Plan plan;
   ending::readPlan(fields, plan.ending);
+  plan.durable = durable::readSettings(fields);
   fields.readChoice("mechanism", std::array{"subreaper", "watched-group", "responsibility"}, plan.mechanism);
   fields.readNumber("stopSignal", plan.stopSignal);
   fields.readNumber("terminal", plan.terminal);
@@ -18,6 +19,8 @@ std::optional<Plan> parsePlan(Fields fields) {
   fields.readNumber("ptyMaster", plan.ptyMaster);
   fields.readNumber("uid", plan.uid);
   fields.readNumber("gid", plan.gid);
+  fields.readNumber("tellsExits", plan.tellsExits);
+  fields.readText("oomScoreAdj", plan.oomScoreAdj);
   fields.readText("cgroup", plan.cgroup);
   if (amountOf(ending::Limit::kCpuMs, plan.ending.limits) > 0)
     plan.ending.cores = static_cast<double>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));

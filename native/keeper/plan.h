@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../durable/settings.h"
 #include "../ending/wire.h"
 
 namespace job {
@@ -11,6 +12,8 @@ struct Plan {
   Mechanism mechanism = Mechanism::kSubreaper;
   ending::Plan ending;
   int stopSignal = 0;
+  bool tellsExits = false;
+  std::optional<durable::Settings> durable;
 
   bool terminal = false;
   bool session = false;              // The root leads a session, and not only a group.
@@ -19,6 +22,7 @@ struct Plan {
   int ptyMaster = -1;
   int uid = -1;  // -1: unchanged
   int gid = -1;
+  const char* oomScoreAdj = "";  // empty: unchanged
   // The path of the cgroup to make for the job; empty: none. Then the descriptor by which the root joins it.
   const char* cgroup = "";
   int cgroupEntrance = -1;

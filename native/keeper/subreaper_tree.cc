@@ -33,7 +33,8 @@ Tree::News SubreaperTree::collect() {
     zombiesWait_ = count % kReapsPerLookAtClock == 0 && now() >= turnEnd;
     if (zombiesWait_) return news;
     int status = 0;
-    const pid_t pid = reapOne(status);
+    std::optional<std::string> name;
+    const pid_t pid = reapOne(status, name);
     if (pid <= 0) {
       news.empty = pid < 0 ? errno == ECHILD : hasOnlyOutsiders();
       if (news.empty) witness_.dismiss();
@@ -44,10 +45,12 @@ Tree::News SubreaperTree::collect() {
       continue;
     }
     progressed_ = dying_.erase(pid) > 0 || progressed_;
+    const Exit exit = WIFSIGNALED(status) ? Exit{0, WTERMSIG(status)} : Exit{WEXITSTATUS(status), 0};
+    if (name) news.finished.push_back({pid, std::move(*name), exit});
     if (pid == witness_.pid()) witness_.forget();
     if (pid == root_) {
       root_ = 0;
-      news.rootExit = WIFSIGNALED(status) ? Exit{0, WTERMSIG(status)} : Exit{WEXITSTATUS(status), 0};
+      news.rootExit = exit;
       if (!sparesOutliving()) witness_.dismiss();
     }
   }
@@ -61,13 +64,20 @@ bool SubreaperTree::hasOnlyOutsiders() const {
   return !children.empty() && std::all_of(children.begin(), children.end(), isOutsider);
 }
 
-pid_t SubreaperTree::reapOne(int& status) {
-  if (patienceMs_ == 0) return waitpid(-1, &status, WNOHANG | os::kWaitAll);
+pid_t SubreaperTree::reapOne(int& status, std::optional<std::string>& name) {
+  const bool killing = patienceMs_ != 0;
+  if (!killing && !notesFinished_) return waitpid(-1, &status, WNOHANG | os::kWaitAll);
   siginfo_t exited{};
   if (waitid(P_ALL, 0, &exited, WEXITED | WNOHANG | WNOWAIT | os::kWaitAll) != 0) return -1;
-  if (exited.si_pid == 0) return 0;
-  if (dying_.count(exited.si_pid) == 0 && !isSpared(exited.si_pid)) killGroupOf(exited.si_pid);
-  return waitpid(exited.si_pid, &status, WNOHANG | os::kWaitAll);
+  const pid_t pid = exited.si_pid;
+  if (pid == 0) return 0;
+  if (killing) {
+    if (dying_.count(pid) == 0 && !isSpared(pid)) killGroupOf(pid);
+  } else if (pid != root_ && pid != witness_.pid() && !isSpared(pid)) {
+    static const bool kSeesProcesses = os::canSeeProcesses();
+    name = kSeesProcesses ? os::readProcess(pid).value_or(ProcessInfo{}).name : "";
+  }
+  return waitpid(pid, &status, WNOHANG | os::kWaitAll);
 }
 
 // Members that fork and exit can stay ahead of every listing, but not of a signal to their group. A zombie
@@ -79,14 +89,22 @@ void SubreaperTree::killGroupOf(pid_t zombie) {
   if (getsid(zombie) != hostSession_) kKill.toGroup(group);
 }
 
+// The root's children first: one that it hands over meanwhile is then among the keeper's.
+bool SubreaperTree::isRootAlone() const {
+  return rootGroup() != 0 && os::listChildren(root_).empty() &&
+         os::listChildren(getpid()) == std::vector{root_} && getpgid(root_) == root_;
+}
+
 void SubreaperTree::stop(int signal) {
+  // The root is the keeper's own child, so this needs no proof that /proc is this pid namespace's.
+  if (isRootAlone()) return void(Signal{signal, true}.toGroup(root_));
   // KILL leaves a nested job no grace to keep.
   const Nested nested = signal == SIGKILL ? Nested::kTreatAlike : Nested::kLeaveToKeeper;
-  Descendants(nested).send({signal, true}, rootGroup());
+  Descendants(nested, rootGroup()).send({signal, true});
 }
 
 void SubreaperTree::broadcast(int signal) {
-  Descendants(Nested::kSpareKeeper, witness_.pid()).send({signal}, rootGroup());
+  Descendants(Nested::kSpareKeeper, rootGroup(), witness_.pid()).send({signal});
 }
 
 // Generation by generation: killing a child hands its children to the keeper, with pids that cannot be
@@ -108,7 +126,7 @@ void SubreaperTree::kill() {
     sweepAt_ = afterMs(patienceMs_);
   } else if (now() >= sweepAt_) {
     // A member that is slow to die, or may not be killed, must not shield its descendants.
-    Descendants(Nested::kTreatAlike).send(kKill, rootGroup());
+    Descendants(Nested::kTreatAlike, rootGroup()).send(kKill);
     killedGroups_.clear();
     patienceMs_ = std::min(patienceMs_ * 2, kLastPatienceMs);
     sweepAt_ = afterMs(patienceMs_);
@@ -116,7 +134,7 @@ void SubreaperTree::kill() {
 }
 
 std::vector<ProcessInfo> SubreaperTree::members() {
-  return Descendants(Nested::kTreatAlike, witness_.pid()).describe();
+  return Descendants(Nested::kTreatAlike, 0, witness_.pid()).describe();
 }
 
 }  // namespace job

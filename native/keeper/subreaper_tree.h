@@ -16,6 +16,7 @@ class SubreaperTree final : public Tree {
       : root_(root), hostSession_(hostSession), witness_(witness) {}
 
   News collect() override;
+  void noteFinished(bool on) override { notesFinished_ = on; }
   Instant nextLook() const override { return zombiesWait_ ? 0 : sweepAt_; }
   void stop(int signal) override;
   void broadcast(int signal) override;
@@ -25,10 +26,11 @@ class SubreaperTree final : public Tree {
  private:
   // 0 once the root is reaped: only until then can its group id not have been reused.
   pid_t rootGroup() const { return hostSession_ ? 0 : root_; }
+  bool isRootAlone() const;
   // Whether every child is the witness, or is spared.
   bool hasOnlyOutsiders() const;
-  // Answers as `waitpid` does.
-  pid_t reapOne(int& status);
+  // Answers as `waitpid` does. `name` is set for a member whose end is to be noted.
+  pid_t reapOne(int& status, std::optional<std::string>& name);
   void killGroupOf(pid_t zombie);
 
   pid_t root_;  // 0 once reaped
@@ -38,6 +40,7 @@ class SubreaperTree final : public Tree {
   std::set<pid_t> dying_;
   // Groups that have been sent KILL since the last sweep.
   std::set<pid_t> killedGroups_;
+  bool notesFinished_ = false;
   bool zombiesWait_ = false;
   bool progressed_ = false;
   int64_t patienceMs_ = 0;

@@ -26,9 +26,16 @@ class Tree {
     int code;
     int signal;  // 0 after a normal exit
   };
+  struct Finished {
+    pid_t pid;
+    std::string name;
+    Exit exit;
+  };
   struct News {
     // Only the one time that it is first seen.
     std::optional<Exit> rootExit;
+    // After `noteFinished`: the other members that the keeper has reaped.
+    std::vector<Finished> finished;
     bool empty = false;
   };
 
@@ -39,6 +46,8 @@ class Tree {
 
   // Reaps what has exited.
   virtual News collect() = 0;
+  // Only a parent learns how a process has ended, so this does nothing where the keeper adopts no orphans.
+  virtual void noteFinished(bool /*on*/) {}
   // When to call `collect` and `kill` again even if no child has changed.
   virtual Instant nextLook() const = 0;
   // The same when this turns readable. -1: none.

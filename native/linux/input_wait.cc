@@ -15,6 +15,7 @@
 
 #include "../posix/descriptor.h"
 #include "../posix/directory.h"
+#include "as_owner.h"
 #include "proc_file.h"
 
 namespace job::os {
@@ -70,9 +71,8 @@ Awaited awaitedByEpoll(const std::string& thread, uint64_t epoll) {
 }
 
 // The descriptors that the thread waits to read.
-Awaited awaitedBy(const std::string& thread) {
-  // "NUMBER 0xFIRST 0xSECOND …" within a call, and otherwise "running" or "-1 …".
-  const std::string line = readFile(thread + "/syscall", Length::kOneRead).value_or("");
+// `line` is "NUMBER 0xFIRST 0xSECOND …" within a call, and otherwise "running" or "-1 …".
+Awaited awaitedBy(const std::string& thread, const std::string& line) {
   if (line.empty() || line[0] < '0' || line[0] > '9') return {};
   std::array<uint64_t, 3> fields{};
   const char* next = line.c_str();
@@ -117,11 +117,15 @@ bool isInputFile(const std::string& path, const InputFile& input) {
 
 }  // namespace
 
-bool isWaitingToRead(pid_t pid, const InputFile& input) {
+std::optional<bool> isWaitingToRead(pid_t pid, const InputFile& input) {
+  const AsOwner owner(pid);
   const std::string tasks = folderOf(pid) + "/task/";
   for (const int id : listNumbers(tasks.c_str()).value_or(std::vector<int>{})) {
     const std::string thread = tasks + std::to_string(id);
-    for (const uint64_t fd : awaitedBy(thread)) {
+    const auto call = readFile(thread + "/syscall", Length::kOneRead);
+    // The file is refused, or missing as in gVisor, and the thread has not just exited.
+    if (!call && access(thread.c_str(), F_OK) == 0) return std::nullopt;
+    for (const uint64_t fd : awaitedBy(thread, call.value_or(""))) {
       if (isInputFile(thread + "/fd/" + std::to_string(fd), input)) return true;
     }
   }

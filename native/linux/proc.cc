@@ -1,12 +1,15 @@
 // The process table, from /proc.
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <set>
 
 #include "../posix/clock.h"
 #include "../posix/directory.h"
 #include "../posix/os.h"
+#include "as_owner.h"
 #include "proc_file.h"
 #include "proc_text.h"
 
@@ -76,12 +79,19 @@ std::optional<std::vector<ProcessInfo>> readProcessTable(uint64_t /*since*/, Res
 }
 
 bool isWaitingToWrite(pid_t pid) {
+  const AsOwner owner(pid);
   const std::string place = readFile(folderOf(pid) + "/wchan", Length::kOneRead).value_or("");
   return place.find("pipe_write") != std::string::npos || place == "sock_alloc_send_pskb";
 }
 
 bool canListChildren() {
   return canSeeProcesses() && readFile(childrenFile("/proc/self/task/", getpid()), Length::kOneRead);
+}
+
+std::optional<std::vector<pid_t>> listPids(size_t most) {
+  // The folder has a link for each process, those of other namespaces too.
+  struct stat folder {};
+  return stat("/proc", &folder) == 0 && folder.st_nlink <= most ? listNumbers("/proc") : std::nullopt;
 }
 
 std::vector<pid_t> listChildren(pid_t pid) {
@@ -91,6 +101,9 @@ std::vector<pid_t> listChildren(pid_t pid) {
   for (const pid_t thread : threadsOf(pid, tasks)) {
     if (const auto text = readFile(childrenFile(tasks, thread), Length::kAny)) parseChildren(*text, children);
   }
+  // gVisor lists each child's threads too. Signal 0 sends nothing, and finds only a process's first thread.
+  const auto isThread = [](pid_t id) { return syscall(SYS_tgkill, id, id, 0) != 0 && errno == ESRCH; };
+  children.erase(std::remove_if(children.begin(), children.end(), isThread), children.end());
   return children;
 }
 

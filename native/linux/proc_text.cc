@@ -105,7 +105,12 @@ std::optional<Dispositions> parseDispositions(const std::string& status) {
   const auto ignored = maskAfter(status, "\nSigIgn:");
   const auto caught = maskAfter(status, "\nSigCgt:");
   if (!ignored || !caught) return std::nullopt;
-  return Dispositions{*ignored, *caught | maskAfter(status, "\nSigBlk:").value_or(0)};
+  const uint64_t blocked = maskAfter(status, "\nSigBlk:").value_or(0);
+  // dash and `posix_spawn` block every signal while they start a child. One that waits for signals is asleep.
+  constexpr uint64_t kAllStandard = 0x7ffbfeff;  // All but KILL and STOP.
+  const bool isSpawning =
+      (blocked & kAllStandard) == kAllStandard && status.find("\nState:\tS") == std::string::npos;
+  return Dispositions{*ignored, *caught | (isSpawning ? 0 : blocked)};
 }
 
 }  // namespace job

@@ -3,12 +3,16 @@
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include <cerrno>
 #include <csignal>
+#include <cstring>
+#include <tuple>
 
 #include "../posix/os.h"
+#include "../posix/senders.h"
 
 namespace job::os {
 namespace {
@@ -29,6 +33,26 @@ std::optional<bool> isSubreaper() {
 }
 
 void continueOnParentDeath() { prctl(PR_SET_PDEATHSIG, static_cast<unsigned long>(SIGCONT), 0UL, 0UL, 0UL); }
+
+// In an orphaned group, such a `setsid` deadlocks the kernel of some gVisor releases, and so the whole
+// sandbox. gVisor always reports this date. There the caller takes only a group of its own.
+bool leaveGroupToChildren() {
+  utsname system{};
+  const bool isGvisor =
+      uname(&system) == 0 && strcmp(system.version, "#1 SMP Sun Jan 10 15:06:54 PST 2016") == 0;
+  return (isGvisor ? setpgid(0, 0) : setsid()) >= 0;
+}
+
+void setOomScoreAdj(const char* value) {
+  const Descriptor file(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+  if (file) std::ignore = write(file.get(), value, strlen(value));
+}
+
+bool forgetsBlockedSenders() { return false; }
+
+void startSignalThread(const sigset_t& /*signals*/) {}
+
+void wakeFirstThread() {}
 
 ProcessHandle::ProcessHandle(pid_t pid) : pid_(pid), pidfd_(static_cast<int>(syscall(kPidfdOpen, pid, 0))) {
   if (!pidfd_ && errno == ESRCH) pid_ = 0;

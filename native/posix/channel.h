@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
+#include "../common/protocol.h"
 #include "clock.h"
 #include "descriptor.h"
-#include "protocol.h"
 
 namespace job {
 

@@ -13,9 +13,9 @@ constexpr Instant kNever = INT64_MAX;
 constexpr int64_t kMicrosPerMs = 1000;
 constexpr int64_t kMicrosPerSecond = 1000000;
 
-inline Instant now() {
+inline Instant now(clockid_t clock = CLOCK_MONOTONIC) {
   timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
+  clock_gettime(clock, &time);
   return time.tv_sec * kMicrosPerSecond + time.tv_nsec / 1000;
 }
 

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 
 namespace job::os {
 
@@ -15,8 +16,8 @@ struct InputFile {
   bool isTerminal = false;
 };
 
-// Whether one of its threads sleeps in a call that reads or polls `input`. False where the system does not
+// Whether one of its threads sleeps in a call that reads or polls `input`. Nothing where the system does not
 // say.
-bool isWaitingToRead(pid_t pid, const InputFile& input);
+std::optional<bool> isWaitingToRead(pid_t pid, const InputFile& input);
 
 }  // namespace job::os

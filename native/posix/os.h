@@ -27,6 +27,17 @@ std::optional<bool> isSubreaper();
 // Has the kernel continue this process when its parent dies, where it can.
 void continueOnParentDeath();
 
+// `setsid` for a caller that has children in its own process group.
+bool leaveGroupToChildren();
+
+// Sets how soon the OOM killer takes the caller, where the system has one and allows it. It does not
+// allocate, and after `vfork` it leaves the parent alone.
+void setOomScoreAdj(const char* value);
+
+// A soft limit that has no effect, with which keeper/outliving.h marks processes. Returns it as it was, or
+// nothing where the system has no such limit. Pid 0 is the caller.
+std::optional<rlim_t> exchangeMark(pid_t pid, std::optional<rlim_t> next = std::nullopt);
+
 // False where the table is hidden, or shows another pid namespace.
 bool canSeeProcesses();
 std::optional<ProcessInfo> readProcess(pid_t pid);
@@ -41,6 +52,8 @@ bool isWaitingToWrite(pid_t pid);
 // Whether `listChildren` works. It costs the same however many processes the system has.
 bool canListChildren();
 std::vector<pid_t> listChildren(pid_t pid);
+// Where that works: the pids of all processes, or nothing if there may be more than `most`.
+std::optional<std::vector<pid_t>> listPids(size_t most);
 
 // Names one process, even after its pid is reused, where the kernel allows it. Check who the pid is after
 // making the handle: the signal then goes to that process or to none.

@@ -20,10 +20,12 @@ const ADDON_FLAGS = [
 ];
 
 /** The files of the shim that replace calls of Linux's own. */
-const WRAPPERS = ['wrapped', 'terminal'];
+const WRAPPERS = ['wrapped', 'terminal', 'signals'];
 
 const inShim = (...names) => names.map((name) => `${SHIM}/${name}.cc`);
-const READING_PROC = ['proc_file', 'proc_text', 'socket_text'].map((name) => `native/linux/${name}.cc`);
+const READING_PROC = ['local_socket', 'proc_file', 'proc_text', 'socket_text'].map(
+  (name) => `native/linux/${name}.cc`,
+);
 const cxx = (...args) => promisify(execFile)(process.env.CXX ?? 'c++', args, { cwd: ROOT });
 
 async function compile(name, sources, flags = []) {

@@ -11,6 +11,11 @@ build fuzzers
 samples() {
   case $1 in
     frames) printf '\2\5\0\0\0kill\0\0\0\0\0' >1 ;;
+    attach)
+      printf '%b\n' '0attach\x00version=1\x00key=k3y\x00' '0await\x00offset=0\x00' 'aoutput' '0stop\x00graceMs=1\x00' >1
+      printf '%b\n' '1feed\x00version=1\x00key=k3y\x00' '1input\x00a' '1resize\x00columns=9\x00rows=9\x00' '1end-input\x00' >2
+      printf '%b\n' '2members\x00version=1\x00key=k3y\x00' '~lost' 'sW12 7\x00\x00' 'C\x05\x00\x00\x00kill\x00' >3
+      ;;
     fields)
       printf '%s\0' stop reason=abort graceMs=2000 confirmMs=10 >1
       printf '%s\0' set-timeout timeoutMs=50 >2

@@ -1,7 +1,7 @@
 // For the cross-build alone. An import library would bind Node-API to a file named node.exe; node-gyp and
 // cmake-js undo that with MSVC's delay-load hook. Here the addon defines the import slots itself, and fills
 // them as it loads.
-#include "../../native/windows/addon/host.h"
+#include "../../native/windows/common/host.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's name for an import slot.
 #define NODE_API_SYMBOL(name)                                \

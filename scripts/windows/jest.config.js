@@ -5,8 +5,9 @@ module.exports = {
   ...base,
   rootDir: '../..',
   testMatch: [
-    '**/test/{windows,conformance,hooks,hook-files,acp,mcp,job,child-process,native,cli,testing}/**/*.test.js',
+    '**/test/{windows,conformance,hooks,hook-files,acp,mcp,job,child-process,native,cli,testing,files,durable}/**/*.test.js',
     '**/test/exec/core.test.js',
   ],
+  testPathIgnorePatterns: ['/node_modules/'],
   maxWorkers: 2,
 };

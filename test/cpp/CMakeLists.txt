@@ -5,7 +5,8 @@ add_executable(unit-tests ${unit_sources})
 target_link_libraries(unit-tests PRIVATE keeper-code shared-code)
 
 # The parsers are compiled again, with the coverage counters that steer libFuzzer.
-set(parsers posix/protocol.cc keeper/plan.cc linux/proc_text.cc linux/socket_text.cc posix/argv_text.cc)
+set(parsers common/protocol.cc keeper/plan.cc linux/proc_text.cc linux/socket_text.cc posix/argv_text.cc
+            durable/guest.cc durable/log.cc durable/station.cc)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/native/)
 add_library(parsers OBJECT ${parsers})
 target_compile_options(parsers PUBLIC -fsanitize=fuzzer-no-link)

@@ -118,6 +118,51 @@ test('in a sandbox that hides descriptors a helper is background work', async ()
   });
 });
 
+describe("the drop-in's keeper, when signals come while it is awake,", () => {
+  test("passes a member's on to the host", async () => {
+    const main = () =>
+      new Promise((resolve) => {
+        const line = 'kill -USR2 $PPID; exec sleep 10';
+        process.on('SIGUSR2', () => child.kill('SIGKILL'));
+        const child = require('spawn-in-job/child_process').spawn('sh', ['-c', line], { stdio: 'ignore' });
+        child.on('exit', (_, signal) => resolve(signal));
+      });
+    expect(await inHost(main, null, withTrait('slow-keeper'))).toBe('SIGKILL');
+  });
+
+  test("does not pass a stranger's on, though the root's exit has overwritten its sender", async () => {
+    const main = async () => {
+      const { statOf, waitUntil } = require('./test/support/processes');
+      const heard = [];
+      process.on('SIGUSR2', (name) => heard.push(name));
+      const child = require('spawn-in-job/child_process').spawn('sleep', ['50'], { stdio: 'ignore' });
+      const keeper = statOf(child.pid).ppid;
+      process.kill(child.pid, 'SIGKILL');
+      while (statOf(child.pid)?.state.match(/[RSDt]/));
+      process.kill(keeper, 'SIGUSR2');
+      await waitUntil(() => !statOf(keeper) || statOf(keeper).state === 'Z');
+      await new Promise((resolve) => setTimeout(resolve, 50));
+      return heard;
+    };
+    expect(await inHost(main, null, withTrait('slow-keeper'))).toEqual([]);
+  });
+
+  test("stops its job at an outer keeper's request", async () => {
+    const main = async () => {
+      const inner = `process.on('SIGTERM', () => {});
+        require('spawn-in-job/child_process').spawn('sh', ['-c', 'echo ready; exec sleep 10'], { stdio: 'inherit' })
+          .on('exit', (code, signal) => console.log(signal))`;
+      const job = require('spawn-in-job').spawnInJob(process.execPath, ['-e', inner], { graceMs: 40_000 });
+      const output = require('./test/support/output').watchOutput(job.child.stdout);
+      await output.match(/ready/);
+      job.terminate();
+      await job.closed;
+      return output.text;
+    };
+    expect(await inHost(main, null, withTrait('slow-keeper'))).toBe('ready\nSIGTERM\n');
+  });
+});
+
 describe('responsibility', () => {
   test('is never chosen unasked', async () => {
     const job = spawnInJob('true');

@@ -30,6 +30,7 @@ const [busy, idle, stalled] = ['busy', 'idle', 'stalled'].map((activity) => look
 const unseen = looked('unseen', 'unseen');
 const [settling, helping] = [looked('busy', 'settling'), looked('idle', 'working')];
 const [resting, heldUp] = [looked('idle', 'resting'), looked('stalled', 'stalled')];
+const heldOpen = { ...idle, readers: true };
 const shutDown = (graceMs) => ({ type: 'shut-down', graceMs, confirmMs: 70 });
 const stopIn = (timeoutMs) => ({ type: 'stop-later', timeoutMs });
 const timeoutIn = (timeoutMs) => ({ type: 'set-timeout', timeoutMs });
@@ -39,6 +40,8 @@ const refused = (limit, used) => ({ ...sampled({ [limit]: used }), type: 'refuse
 const STOP_LEFTOVERS = 'tell-stop list-leftovers ask-all';
 const DRAIN_AND_STOP = `tell-drained ${STOP_LEFTOVERS}`;
 const DRAIN_AND_KILL = 'tell-drained tell-kill list-leftovers kill';
+const ASK_WRITERS = 'list-leftovers ask-writers';
+const UNFINISHED = 'tell-unfinished tell-drained';
 const LINGERS = { lingerMs: 1000 };
 const STANDS_IN = { standsIn: true, interruptMs: 900, leftovers: 'wait' };
 const KEEPS = { lingerMs: 1000, leftovers: 'keep' };
@@ -136,8 +139,35 @@ const CASES = [
     [0, exitFirst, 'look'], [100, helping, ''], [900_000, heldUp, ''], [900_199, helping, ''], [900_200, helping, STOP_LEFTOVERS]],
   ["background work may wait for the reader as long as a helper may work", { ...LINGERS, helperMs: 5000 }, 'exit',
     [0, exitFirst, 'look'], [4999, stalled, 'tell-drained'], [5000, stalled, STOP_LEFTOVERS]],
-  ['whoever reads a pipe that background work holds is asked last', {}, 'exit',
-    [0, exitFirst, 'look'], [0, { ...idle, readers: true }, 'tell-drained tell-stop list-leftovers ask-writers', 100], [100, clock, 'ask-rest', 200]],
+  ['background work that holds a pipe open is stopped first, and the reader may then finish', {}, 'exit',
+    [0, exitFirst, 'look'], [0, heldOpen, ASK_WRITERS, 20], [20, helping, ''], [30_000, helping, ''], [30_010, gone, 'tell-stop finish']],
+  ['it lingers like any other, and drained waits for the reader', LINGERS, 'exit',
+    [0, exitFirst, 'look'], [99, heldOpen, ''], [100, heldOpen, ASK_WRITERS], [120, idle, 'tell-drained tell-stop list-leftovers ask-rest', 320]],
+  ["that reader has a helper's time from the end of its input, and is the cause if it is cut", { helperMs: 300, lingerMs: 50 }, 'limit:lingerMs=300',
+    [0, exitFirst, 'look'], [50, heldOpen, ASK_WRITERS], [200, helping, ''], [499, helping, ''], [500, helping, 'tell-stop list-leftovers ask-rest']],
+  ['it has half the grace at least', { helperMs: 0 }, 'limit:lingerMs=100',
+    [0, exitFirst, 'look'], [0, heldOpen, ASK_WRITERS], [20, helping, ''], [119, helping, ''], [120, helping, 'tell-stop list-leftovers ask-rest']],
+  ['writers that outlast the grace get KILL, and the reader does not', {}, 'exit',
+    [0, exitFirst, 'look'], [0, heldOpen, ASK_WRITERS], [199, heldOpen, ''], [200, heldOpen, 'tell-escalation kill-writers'],
+    [220, heldOpen, 'kill-writers'], [240, helping, ''], [900, gone, 'tell-stop finish']],
+  ['writers that outlast KILL end the wait', {}, 'exit',
+    [0, exitFirst, 'look'], [0, heldOpen, ASK_WRITERS], [250, heldOpen, 'tell-drained tell-stop list-leftovers ask-rest']],
+  ['writers that are to be killed get no grace', { ...LINGERS, leftovers: 'kill' }, 'exit',
+    [0, exitFirst, 'look'], [0, heldOpen, 'list-leftovers kill-writers'], [20, helping, ''], [900, gone, 'tell-kill finish']],
+  ['a helper that comes to rest may hold the next pipe open', {}, 'exit',
+    [0, exitFirst, 'look'], [0, heldOpen, ASK_WRITERS], [20, helping, ''], [5020, { ...resting, readers: true }, ASK_WRITERS]],
+  ['a stop that cuts such a reader is the cause', LINGERS, 'abort',
+    [0, exitFirst, 'look'], [0, heldOpen, ''], [1, abort, STOP_LEFTOVERS]],
+  ['writers that are kept are not asked', KEEPS, 'exit',
+    [0, exitFirst, 'look'], [0, heldOpen, 'tell-drained', NEVER]],
+  ['after drained nobody is a helper', LINGERS, 'exit',
+    [0, exitFirst, 'look'], [0, busy, 'tell-drained'], [100, { ...helping, readers: true }, STOP_LEFTOVERS]],
+  ['under keep a helper at its bound is kept, and ends with the host', { ...KEEPS, helperMs: 300 }, 'terminate',
+    [0, exitFirst, 'look'], [299, helping, ''], [300, helping, UNFINISHED, NEVER], [400, hostGone, STOP_LEFTOVERS]],
+  ['so it is at the timeout', { ...KEEPS, timeoutMs: 50 }, 'exit',
+    [0, exitFirst, 'look'], [40, helping, '', 50], [50, clock, UNFINISHED, NEVER]],
+  ['and so is a member that might have become one', { ...KEEPS, timeoutMs: 50 }, 'exit',
+    [0, exitFirst, 'look'], [40, settling, '', 50], [50, clock, 'tell-drained', NEVER]],
   ['a helper that rests for 5 s is background work', LINGERS, 'exit',
     [0, exitFirst, 'look'], [3000, helping, ''], [7999, resting, ''], [8000, resting, DRAIN_AND_STOP]],
   ['a member that may be about to become a helper holds drained back, within lingerMs', KEEPS, 'exit',
@@ -145,11 +175,11 @@ const CASES = [
   ['helpers finish before leftovers are killed', { ...LINGERS, leftovers: 'kill' }, 'exit',
     [0, exitFirst, 'look'], [0, helping, ''], [2000, busy, DRAIN_AND_KILL]],
   ['a job that waits never cuts a helper', { helperMs: 10, leftovers: 'wait' }, 'exit',
-    [0, exitFirst, 'look'], [90, helping, '', 110], [110, idle, 'tell-drained', NEVER]],
+    [0, exitFirst, 'look'], [9, helping, ''], [10, helping, 'tell-drained', NEVER]],
   ['a job that releases lets a helper go and does not cut it', { helperMs: 10, leftovers: 'release' }, 'exit',
-    [0, exitFirst, 'look'], [9, helping, ''], [10, helping, 'release']],
+    [0, exitFirst, 'look'], [9, helping, ''], [10, helping, `${UNFINISHED} release`]],
   ['nor does its host', { leftovers: 'release', onHostExit: 'kill' }, 'exit',
-    [0, exitFirst, 'look'], [0, helping, ''], [1, hostGone, 'release']],
+    [0, exitFirst, 'look'], [0, helping, ''], [1, hostGone, `${UNFINISHED} release`]],
   ["helpers finish after the host's end", LINGERS, 'exit',
     [0, exitFirst, 'look'], [0, helping, ''], [1, hostGone, 'look'], [9000, helping, ''], [9020, busy, DRAIN_AND_STOP]],
   ['but not for a host that waits for them and does not read', { ...LINGERS, holdsHost: true }, 'exit',

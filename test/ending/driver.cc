@@ -13,9 +13,10 @@ namespace {
 
 constexpr std::array kPhases{"running",  "lingering", "kept",    "interrupted",
                              "stopping", "emptying",  "killing", "ended"};
-constexpr std::array kEffects{"tell-stop", "tell-kill",      "tell-escalation", "tell-drained", "look",
-                              "sample",    "list-leftovers", "ask-all",         "ask-orphans",  "ask-writers",
-                              "ask-rest",  "kill",           "give-up",         "release",      "finish"};
+constexpr std::array kEffects{
+    "tell-stop", "tell-kill",      "tell-escalation", "tell-unfinished", "tell-drained", "look",
+    "sample",    "list-leftovers", "ask-all",         "ask-orphans",     "ask-writers",  "kill-writers",
+    "ask-rest",  "kill",           "give-up",         "release",         "finish"};
 
 // What an owner sees for itself never travels on the real wire.
 Event readEvent(Fields& fields, Plan& plan) {

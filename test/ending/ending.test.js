@@ -46,6 +46,7 @@ const limits = fc.record({
   cpuMs: fc.constantFrom(0, 0, 500),
 });
 const of = (type, fields, weight = 1) => ({
+  type,
   weight,
   arbitrary: fc.record({ type: fc.constant(type), ...fields }),
 });
@@ -78,7 +79,10 @@ const events = [
 ];
 const pauses = fc.constantFrom(0, 0, 1, 10, 20, 50, 100, 1000, 5000);
 function randomRuns(somePlans, someEvents) {
-  const turns = fc.array(fc.tuple(pauses, fc.oneof(...someEvents)), { maxLength: 16, size: 'max' });
+  const turns = fc.array(
+    fc.tuple(pauses, fc.oneof(...someEvents.map(({ weight, arbitrary }) => ({ weight, arbitrary })))),
+    { maxLength: 16, size: 'max' },
+  );
   return fc
     .sample(fc.tuple(somePlans, turns, fc.nat(24)), { seed: 20, numRuns: 4000 })
     .map(([plan, all, goneAfter]) => {
@@ -118,9 +122,11 @@ describe('over random events', () => {
   });
 
   test('the ending is told once, members are asked before they are killed, and the job ends once, last', () => {
+    const lingering = '((look|list-leftovers|ask-writers|(tell-escalation )?kill-writers) )*';
+    const drained = '(tell-unfinished )?tell-drained (look )*';
     const begun =
-      'tell-(stop|kill) (list-leftovers )?(ask-all |(ask-writers |(ask-orphans )+)(ask-rest )?)?((tell-escalation )?kill )?';
-    const shape = new RegExp(`^(look )*(tell-drained (look )*)?(release|(${begun})?(give-up )?finish)$`);
+      'tell-(stop|kill) (list-leftovers )?(ask-all |(ask-orphans )*(ask-rest )?)((tell-escalation )?kill )?';
+    const shape = new RegExp(`^${lingering}(${drained})?(release|(${begun})?(give-up )?finish)$`);
     expectAlways(({ turns }) => shape.test(effectsOf(turns).join(' ').replaceAll('sample ', '')));
   });
 
@@ -149,8 +155,27 @@ describe('over random events', () => {
       const wasLooking = (index) =>
         events[index].type === 'looked' && turns[index - 1]?.phase === 'lingering';
       const last = events.findLast((_, index) => index <= told && wasLooking(index));
+      const isOver =
+        effectsOf(turns.slice(0, told)).includes('tell-drained') || events[told]?.type === 'gone';
+      if (isOver) return true;
       return last?.helpers !== 'working' || turns[told].reason !== 'exit';
     });
+  });
+
+  test("under keep and release, nothing but an order, a limit or the host's end signals what the root left", () => {
+    const unprompted = ['root-exit', 'looked', 'clock', 'output-closed', 'gone'];
+    const runs = randomRuns(
+      plans,
+      events.filter(({ type }) => unprompted.includes(type)),
+    )
+      .filter(({ plan }) => plan.leftovers === 'keep' || plan.leftovers === 'release')
+      .map(({ plan, events }) => ({
+        plan,
+        events: [{ type: 'root-exit', othersRemain: true, at: 0 }, ...events],
+      }));
+    expect(new Set(owners.hosted(runs).flatMap(effectsOf))).toEqual(
+      new Set(['look', 'tell-unfinished', 'tell-drained', 'release', 'finish']),
+    );
   });
 
   test('the first cause stays the reason', () => {
@@ -174,11 +199,13 @@ describe('over random events', () => {
     );
   });
 
-  test('only the clock escalates, and the tree is called gone only when it says so', () => {
+  test('only the clock escalates a stop, and the tree is called gone only when it says so', () => {
     const causes = { 'tell-escalation': 'clock', finish: 'gone' };
     expectAlways(({ events, turns }) =>
-      turns.every(({ effects }, index) =>
-        effects.every((each) => (causes[each] ?? events[index].type) === events[index].type),
+      turns.every(
+        ({ effects }, index) =>
+          effects.includes('kill-writers') ||
+          effects.every((each) => (causes[each] ?? events[index].type) === events[index].type),
       ),
     );
   });

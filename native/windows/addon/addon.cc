@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "../../common/inspect_bindings.h"
-#include "host.h"
-#include "pseudo_console.h"
+#include "../common/host.h"
+#include "../common/pseudo_console.h"
 #include "support.h"
 
 // After windows.h, which it does not include.
@@ -38,6 +38,7 @@ constexpr Errno kErrnos[] = {
     {"ENOTSUP", -4049, {ERROR_NOT_SUPPORTED}},
     {"ESRCH", -4040, {ERROR_NOT_FOUND}},
     {"ETIMEDOUT", -4039, {ERROR_TIMEOUT}},
+    {"ENOSPC", -4055, {ERROR_DISK_FULL, ERROR_HANDLE_DISK_FULL}},
     {"EPIPE", -4047, {ERROR_BROKEN_PIPE, ERROR_NO_DATA}},
 };
 
@@ -75,6 +76,8 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exports.Set("sharesDescriptors", HostDescriptors().available());
   exportJobObjectBindings(exports);
   exportInspectBindings(exports);
+  exportDurableBindings(exports);
+  exportFunction(exports, "errnoOf", [](int win32Error) { return translate(win32Error).number; });
   return exports;
 }
 

@@ -1,6 +1,6 @@
 #include "helpers.h"
 
-#include "start.h"
+#include "../common/start.h"
 
 namespace job {
 namespace {

@@ -2,8 +2,8 @@
 // the helper takes for the host's end; `dismiss` is for a job that is over.
 #pragma once
 
+#include "../common/descriptors.h"
 #include "../common/watch.h"
-#include "descriptors.h"
 
 namespace job {
 

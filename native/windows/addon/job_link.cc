@@ -2,9 +2,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../common/pseudo_console.h"
+#include "../common/start.h"
+#include "channel.h"
 #include "helpers.h"
-#include "pseudo_console.h"
-#include "start.h"
 #include "support.h"
 
 namespace job {
@@ -47,11 +48,14 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
   Result<Napi::Object> start(Napi::Object request, Napi::Array entries, Napi::Function onEvents) {
     Stdio stdio(entries.Length());
     std::vector<int> fds;
-    OsError error = fill(stdio, entries, fromJs<int>(request.Get("carrierPid")));
+    const int carrierPid = fromJs<int>(request.Get("carrierPid"));
+    OsError error = fill(stdio, entries, carrierPid);
     if (!error) error = startRoot(request, stdio);
     if (!error) error = stdio.openHostEnds(fds);
     if (!error) error = startWatching(onEvents);
     if (error) return error;
+    if (carrierPid > 0 && fromJs<bool>(request.Get("redirectsChannel")))
+      redirectChannel(Env(), static_cast<DWORD>(carrierPid), watch_->root.pid);
     Napi::Object started = Napi::Object::New(Env());
     started.Set("pid", watch_->root.pid);
     started.Set("fds", toJs(Env(), fds));
@@ -64,10 +68,11 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
     return error ? error : startWatching(onEvents);
   }
 
-  OsError order(const std::string& message) {
+  OsError order(const std::string& message, Napi::Value keeperPath) {
     if (watch_->advance(message)) announce_.NonBlockingCall();
-    if (keeper_.started() || !watch_->course().needsKeeper()) return {};
-    const OsError error = keeper_.start(keeperPath_);
+    const std::wstring path = wideOf(keeperPath);
+    if (path.empty() || keeper_.started() || !watch_->course().needsKeeper()) return {};
+    const OsError error = keeper_.start(path);
     return error ? error : keeper_.entrust(*watch_);
   }
 
@@ -161,13 +166,9 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
   OsError prepare(Napi::Object request, Course& course) {
     const std::string message = fromJs<std::string>(request.Get("plan"));
     Fields fields(message);
-    ending::readPlan(fields, course.plan);
-    course.plan.canAsk = false;
-    fields.readChoice("windowsStop", std::array{"kill", "ctrl-c"}, course.plan.canAsk);
-    course.plan.stopOrder = ending::StopOrder::kAll;
+    readWindowsPlan(fields, course.plan);
     if (auto error = watch_->limits.impose(watch_->job, course.plan)) return error;
-    keeperPath_ = wideOf(request.Get("keeperPath"));
-    return course.needsKeeper() ? keeper_.start(keeperPath_) : OsError();
+    return course.needsKeeper() ? keeper_.start(wideOf(request.Get("keeperPath"))) : OsError();
   }
 
   OsError startRoot(Napi::Object request, const Stdio& stdio) {
@@ -185,6 +186,7 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
     start.flags = start.console      ? 0
                   : start.heedsCtrlC ? CREATE_NO_WINDOW
                                      : consoleFlags(stdio, fromJs<bool>(request.Get("terminal")), start.hide);
+    if (fromJs<bool>(request.Get("detached"))) start.flags = DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP;
     start.job = watch_->job.handle.get();
     // Last: once a worker is being terminated every read fails, and then nothing starts.
     start.program = wideOf(request.Get("program"));
@@ -244,7 +246,6 @@ class JobLink : public Napi::ObjectWrap<JobLink> {
   }
 
   std::unique_ptr<Watch> watch_ = std::make_unique<Watch>();
-  std::wstring keeperPath_;
   Keeper keeper_;
   Carrier carrier_;
   PseudoConsole console_;

@@ -6,5 +6,6 @@ namespace job {
 
 Napi::Function defineJobLink(Napi::Env env);
 void exportJobObjectBindings(Napi::Object exports);
+void exportDurableBindings(Napi::Object exports);
 
 }  // namespace job

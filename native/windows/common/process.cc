@@ -70,6 +70,14 @@ std::wstring systemDirectory() {
   return path;
 }
 
+std::wstring toWide(std::string_view text) {
+  const auto length = static_cast<int>(text.size());
+  std::wstring wide(text.size(), L'\0');
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the length is passed too.
+  wide.resize(MultiByteToWideChar(CP_UTF8, 0, text.data(), length, wide.data(), length));
+  return wide;
+}
+
 std::string toUtf8(const wchar_t* text) {
   const int length = lstrlenW(text);
   std::string bytes(3 * static_cast<size_t>(length), '\0');

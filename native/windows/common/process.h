@@ -49,5 +49,6 @@ Function* systemFunction(const wchar_t* library, const char* name) {
 
 std::wstring systemDirectory();
 std::string toUtf8(const wchar_t* text);
+std::wstring toWide(std::string_view text);
 
 }  // namespace job

@@ -24,6 +24,13 @@ Ms nowMs() {
   return static_cast<Ms>(ticks.QuadPart) * 1000 / static_cast<Ms>(perSecond.QuadPart);
 }
 
+void readWindowsPlan(Fields& fields, ending::Plan& plan) {
+  ending::readPlan(fields, plan);
+  plan.canAsk = false;
+  fields.readChoice("windowsStop", std::array{"kill", "ctrl-c"}, plan.canAsk);
+  plan.stopOrder = ending::StopOrder::kAll;
+}
+
 void Watch::mirrorTo(HANDLE pipe) {
   const std::lock_guard lock(mutex_);
   mirror_ = pipe;
@@ -113,9 +120,12 @@ void Watch::perform(Effect effect) {
       course_.asks++;
       return;
     case Effect::kAskOrphans:
-    case Effect::kAskWriters:
     case Effect::kAskRest:
-      // Never: Ctrl-C reaches a whole console, so the plan here is to ask all at once.
+    case Effect::kAskWriters:
+    case Effect::kKillWriters:
+    case Effect::kTellUnfinished:
+      // Never: Ctrl-C reaches a whole console, so the plan is to ask all at once, and no helper is
+      // recognised.
       return;
     case Effect::kKill:
       return sweep();
@@ -157,7 +167,7 @@ void Watch::gather() {
   if (course_.sweeping) TerminateJobObject(job.handle.get(), kTerminatedCode);
 }
 
-bool Watch::wait() {
+bool Watch::wait(Ms longestMs) {
   // A handle of its own, since another thread may close those of `awaited_`.
   Process next;
   HANDLE handles[] = {wake.get(), root.handle.get()};
@@ -171,7 +181,8 @@ bool Watch::wait() {
     pollMs_ = handles[1] ? 1 : std::min(pollMs_ * 2, kLongestPollMs);
     due = std::min(ending::dueAt(course_.state), handles[1] ? ending::kNever : nowMs() + pollMs_);
   }
-  WaitForMultipleObjects(handles[1] ? 2 : 1, handles, FALSE, msUntil(due));
+  const DWORD waitMs = longestMs > 0 ? msUntil(std::min(due, nowMs() + longestMs)) : 0;
+  WaitForMultipleObjectsEx(handles[1] ? 2 : 1, handles, FALSE, waitMs, TRUE);
   return true;
 }
 

@@ -24,6 +24,9 @@ struct Course {
 };
 static_assert(std::is_trivially_copyable_v<Course>);
 
+// The plan of a `plan` or `spawn` message, as Windows can keep it.
+void readWindowsPlan(Fields& fields, ending::Plan& plan);
+
 // A `LinkEvent` of lib/addon/windows-addon.ts.
 struct News {
   const char* type = "";
@@ -55,7 +58,8 @@ class Watch {
   void onHostGone();
   std::vector<News> takeNews();
   // Blocks until `advance` may have something to do. False once the job is over or the watch is cancelled.
-  bool wait();
+  // A completion routine of this thread ends it too.
+  bool wait(ending::Ms longestMs = ending::kNever);
   void cancel();
 
   // These two stand for signals, so they decide nothing.

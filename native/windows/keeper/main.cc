@@ -1,10 +1,11 @@
-// job-keeper.exe has two parts to play, neither of which most jobs need. Each has a pipe, whose end is the
-// host's.
+// job-keeper.exe has three parts to play, none of which most jobs need. Each has a pipe to the host.
 //   job-keeper              reads the numbers of a job's handle and its root's, and then each new course
 //   job-keeper carry PIPE   writes the numbers of the handles that child_process gave it
+//   job-keeper durable      reads a `spawn` message, and keeps that job without a host
 #include <cstring>
 
 #include "ask.h"
+#include "durable.h"
 
 namespace job {
 namespace {
@@ -79,6 +80,7 @@ bool carry(const char* address) {
 }  // namespace job
 
 int main(int argc, char** argv) {
+  if (argc == 2 && std::strcmp(argv[1], "durable") == 0) return job::keepDurable() ? 0 : 1;
   const bool carries = argc == 3 && std::strcmp(argv[1], "carry") == 0;
   return (carries ? job::carry(argv[2]) : argc == 1 && job::keep()) ? 0 : 1;
 }

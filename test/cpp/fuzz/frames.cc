@@ -1,5 +1,5 @@
+#include "common/protocol.h"
 #include "fuzz.h"
-#include "posix/protocol.h"
 
 // Frames the messages that a reader finds when the stream arrives in pieces of this size.
 static std::string reframe(std::string_view stream, size_t piece) {

@@ -49,6 +49,18 @@ TEST("a status file gives a pid for each namespace, or the one pid that an old k
   CHECK(parseStatusPids("").empty());
 }
 
+TEST("a blocked signal counts as handled, unless the process has blocked them all to start a child") {
+  const auto handlesTerm = [](const std::string& state, const std::string& blocked) {
+    const auto its = parseDispositions("Name:\tsh\nState:\t" + state + "\nSigBlk:\t" + blocked +
+                                       "\nSigIgn:\t0\nSigCgt:\t0\n");
+    return its && its->handles(15);
+  };
+  CHECK(handlesTerm("R", "0000000000004000"));
+  CHECK(handlesTerm("S", "fffffffe7ffbfeff"));
+  CHECK(!handlesTerm("R", "fffffffe7ffbfeff"));
+  CHECK(!handlesTerm("D", "fffffffe7ffbfeff"));
+}
+
 TEST("a children file never yields an id that kill would take for a group") {
   std::vector<pid_t> pids{5};
   parseChildren("12 0 -1 x 4294967295  13 \n", pids);

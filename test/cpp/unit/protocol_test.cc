@@ -1,4 +1,4 @@
-#include "posix/protocol.h"
+#include "common/protocol.h"
 
 #include <poll.h>
 

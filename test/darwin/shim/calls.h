@@ -39,4 +39,7 @@ inline std::string pathOf(pid_t pid) { return linkOf(pid, "/exe"); }
 // If it is read, the pty is revoked.
 bool waitsForTerminal(pid_t child);
 
+// The caller has learnt of this exit, which therefore overwrites no later signal's sender.
+void noteExit(pid_t child);
+
 }  // namespace xnu

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <ctime>
 
+#include "../../../native/linux/local_socket.h"
 #include "../../../native/linux/socket_text.h"
 #include "calls.h"
 
@@ -83,7 +84,8 @@ std::optional<pipe_fdinfo> describePipe(pid_t pid, int fd) {
   // Linux counts pages, so its pipe can be full with fewer bytes.
   if (writes && (polled.revents & POLLOUT) == 0) held = capacity;
   const int status = (polled.revents & (POLLHUP | POLLERR)) != 0 ? 0x80 : 0;
-  return pipe_fdinfo{{{held, capacity}, file.st_ino * 2 + (writes ? 1 : 0), status}};
+  return pipe_fdinfo{
+      {{held, capacity}, file.st_ino * 2 + (writes ? 1 : 0), file.st_ino * 2 + (writes ? 0 : 1), status}};
 }
 
 // What a local socket has sent lies with its peer, and shows here as a lower limit. Linux tells only
@@ -107,6 +109,12 @@ socket_fdinfo describeSocket(pid_t pid, int fd, uint64_t inode) {
   socket_fdinfo socket{};
   socket.psi.soi_so = ~inode;
   socket.psi.soi_snd = sendBufferOf(pid);
+  if (const auto local = job::os::readLocalSocket(inode)) {
+    socket.psi.soi_kind = SOCKINFO_UN;
+    socket.psi.soi_state = local->hasEnded ? SOI_S_CANTRCVMORE : 0;
+    socket.psi.soi_proto.pri_un.unsi_conn_so = local->peerInode == 0 ? 0 : ~uint64_t{local->peerInode};
+    socket.psi.soi_rcv.sbi_cc = local->unreadBytes;
+  }
   for (const auto& [its, endpoint] : listening) {
     if (its != inode) continue;
     socket.psi.soi_kind = SOCKINFO_TCP;

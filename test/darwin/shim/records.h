@@ -20,6 +20,7 @@ enum Trait : uint32_t {
   kNoResponsibility = 8,  // The private calls do not exist.
   kDisclaimIgnored = 16,  // They exist, and do nothing.
   kNoDescriptors = 32,    // proc_pidfdinfo is denied.
+  kSlowKeeper = 64,  // A keeper stays awake for 300 ms before each sleep. Blocked signals lose their sender.
 };
 
 struct Record {
@@ -39,6 +40,7 @@ struct Record {
 struct Pty {
   std::atomic<bool> stopped;  // by Ctrl-S
   std::atomic<bool> revoked;
+  std::atomic<bool> busy;  // being read or revoked
   // End-of-file characters whose echo has yet to be read.
   std::atomic<int> echoes;
 };

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <termios.h>
+#include <unistd.h>
 
 #include <cstring>
 
@@ -28,6 +29,22 @@ Pty* ptyAt(int fd) {
   return __real_ioctl(fd, TIOCGPTN, &number) == 0 ? &ptyOf(number) : nullptr;
 }
 
+// During a read, Linux's queue can look empty while more is to come, and the read takes what is written
+// meanwhile.
+class Turn {
+ public:
+  // The holder may have been killed.
+  explicit Turn(Pty& pty) : pty_(pty) {
+    for (int waits = 0; pty.busy.exchange(true) && waits < 10000; waits++) usleep(100);
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() { pty_.busy = false; }
+
+ private:
+  Pty& pty_;
+};
+
 int unreadBytes(int master) {
   // This waits for what Linux has yet to move into the queue.
   pollfd polled{master, POLLIN, 0};
@@ -52,6 +69,7 @@ bool waitsForTerminal(pid_t child) {
   // A keeper has no master but its own job's.
   for (const int fd : job::listNumbers("/proc/self/fd").value_or(std::vector<int>{})) {
     if (ptyAt(fd) == nullptr || pathOf(getpid()).find("job-keeper") == std::string::npos) continue;
+    const Turn turn(*ptyAt(fd));
     if (!ptyAt(fd)->revoked && unreadBytes(fd) > 0) return true;
     revokePty(fd);
   }
@@ -71,9 +89,11 @@ int __wrap_posix_openpt(int flags) {
 ssize_t __wrap_read(int fd, void* into, size_t size) {
   using namespace xnu;
   Pty* pty = ptyAt(fd);
-  if (pty != nullptr && pty->revoked) return 0;
-  if (pty != nullptr && pty->stopped) return fail(EAGAIN);
-  if (pty == nullptr || pty->echoes <= 0 || size < kEcho.size()) return __real_read(fd, into, size);
+  if (pty == nullptr) return __real_read(fd, into, size);
+  const Turn turn(*pty);
+  if (pty->revoked) return 0;
+  if (pty->stopped) return fail(EAGAIN);
+  if (pty->echoes <= 0 || size < kEcho.size()) return __real_read(fd, into, size);
   pty->echoes--;
   return static_cast<ssize_t>(kEcho.copy(static_cast<char*>(into), size));
 }

@@ -95,6 +95,7 @@ int runWith(const std::string& trait, char** command) {
                                                {"sandbox-without-list", kSandboxed | kNoPidList},
                                                {"sandbox-without-rows", kSandboxed | kNoProcessRows},
                                                {"sandbox-without-descriptors", kSandboxed | kNoDescriptors},
+                                               {"slow-keeper", kSlowKeeper},
                                                {"no-responsibility", kNoResponsibility},
                                                {"disclaim-ignored", kDisclaimIgnored}};
   Record& self = recordOf(getpid());

@@ -59,6 +59,7 @@ int __wrap_killpg(pid_t group, int signal) {
 // XNU hands on all that was given to exit(). Linux keeps 8 bits, so every exit is made to have had a ninth.
 int __wrap_waitid(idtype_t kind, id_t id, siginfo_t* info, int options) {
   const int result = __real_waitid(kind, id, info, options);
+  if (result == 0 && info->si_pid != 0) xnu::noteExit(info->si_pid);
   if (result == 0 && info->si_pid != 0 && xnu::waitsForTerminal(info->si_pid)) *info = {};
   if (result == 0 && info->si_pid != 0 && info->si_code == CLD_EXITED) info->si_status |= 0x100;
   return result;

@@ -7,7 +7,8 @@ constexpr uint32_t PROC_ALL_PIDS = 1;
 constexpr int PROC_PIDLISTFDS = 1, PROC_PIDTASKINFO = 4, PROC_PIDFDSOCKETINFO = 3, PROC_PIDFDPIPEINFO = 6;
 constexpr int PROC_PIDPATHINFO_MAXSIZE = 4096;
 constexpr uint32_t PROX_FDTYPE_VNODE = 1, PROX_FDTYPE_SOCKET = 2;
-constexpr int SOCKINFO_GENERIC = 0, SOCKINFO_TCP = 2, TSI_S_LISTEN = 1;
+constexpr int SOCKINFO_GENERIC = 0, SOCKINFO_TCP = 2, SOCKINFO_UN = 3, SOI_S_CANTRCVMORE = 0x20,
+              TSI_S_LISTEN = 1;
 constexpr uint8_t INI_IPV4 = 1, INI_IPV6 = 2;
 
 struct proc_taskinfo {
@@ -50,6 +51,7 @@ struct pipe_info {
     int32_t vst_blksize;
   } pipe_stat;
   uint64_t pipe_handle;
+  uint64_t pipe_peerhandle;
   int pipe_status;
 };
 
@@ -68,6 +70,8 @@ struct sockbuf_info {
 struct socket_fdinfo {
   struct {
     uint64_t soi_so;
+    short soi_state;
+    sockbuf_info soi_rcv;
     sockbuf_info soi_snd;
     int soi_kind;
     struct {
@@ -75,6 +79,9 @@ struct socket_fdinfo {
         in_sockinfo tcpsi_ini;
         int tcpsi_state;
       } pri_tcp;
+      struct {
+        uint64_t unsi_conn_so;
+      } pri_un;
     } soi_proto;
   } psi;
 };

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "../common/handle.h"
+#include "handle.h"
 
 namespace job {
 
@@ -35,6 +35,7 @@ class Stdio {
   bool usesConsole() const;
   // For STARTUPINFO's lpReserved2, where the C runtime looks for descriptors.
   std::vector<BYTE> crtBlock() const;
+  Handle takeOwnEnd(size_t fd) { return std::move(ours_[fd]); }
   // Gives the host's end of each pipe to the runtime, as a descriptor. -1 where there is no pipe.
   OsError openHostEnds(std::vector<int>& fds);
 

@@ -29,7 +29,7 @@ std::optional<std::string> FrameReader::next() {
   for (size_t i = 0; i < kHeaderBytes; i++) {
     length |= size_t{static_cast<unsigned char>(buffer_[consumed_ + i])} << (8 * i);
   }
-  broken_ = length > kLongestMessage;
+  broken_ = length > longest_;
   if (broken_ || available - kHeaderBytes < length) return std::nullopt;
   std::string message = buffer_.substr(consumed_ + kHeaderBytes, length);
   consumed_ += kHeaderBytes + length;

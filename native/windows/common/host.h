@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../common/process.h"
+#include "process.h"
 
 namespace job {
 

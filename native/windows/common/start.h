@@ -1,7 +1,7 @@
 #pragma once
 
-#include "../common/process.h"
 #include "descriptors.h"
+#include "process.h"
 
 namespace job {
 

@@ -1,6 +1,6 @@
 #include "pseudo_console.h"
 
-#include "../common/process.h"
+#include "process.h"
 
 // After windows.h, which it does not include.
 #include <winternl.h>

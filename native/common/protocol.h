@@ -30,6 +30,8 @@ void appendFrame(std::string& out, std::string_view message);
 // Cuts a byte stream into messages.
 class FrameReader {
  public:
+  explicit FrameReader(size_t longest = kLongestMessage) : longest_(longest) {}
+
   void append(std::string_view bytes);
   std::optional<std::string> next();
   bool isEmpty() const { return consumed_ == buffer_.size(); }
@@ -37,6 +39,7 @@ class FrameReader {
   bool broken() const { return broken_; }
 
  private:
+  size_t longest_;
   std::string buffer_;
   size_t consumed_ = 0;
   bool broken_ = false;
