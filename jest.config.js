@@ -3,7 +3,10 @@ module.exports = {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.js'],
   // Slow or set-up-heavy suites have scripts of their own.
-  testPathIgnorePatterns: ['/node_modules/', '/test/(agents|darwin|faults|package|programs|runtimes)/'],
+  testPathIgnorePatterns: [
+    '/node_modules/',
+    '/test/(agents|darwin|durable|faults|gvisor|package|programs|runtimes|sessions)/',
+  ],
   // The tests mostly wait for other processes. Jest takes a percentage above 100 for a count.
   maxWorkers: 2 * require('node:os').availableParallelism(),
   globalSetup: '<rootDir>/test/support/whole-run.js',

@@ -1,4 +1,6 @@
 // Each function loads its code at its first call, so a program that starts no job pays next to nothing.
+import './node-internals/fs'; // Now, before the program can replace functions of `fs`.
+import { ExecError } from './exec/error';
 import type { Decoded, ExecOptions, Execution } from './exec/types';
 import type { Capabilities, Job, JobOptions, PipedJobOptions, PtyJob, PtyJobOptions } from './job/types';
 
@@ -23,7 +25,7 @@ export type {
 } from './job/types';
 export type { JobMessages } from './job/diagnostics';
 export type { ExecOptions, ExecOutput, ExecResult, Execution, Gap } from './exec/types';
-export { ExecError } from './exec/error';
+export { ExecError };
 
 /**
  * Starts a command as `child_process.spawn` does, in a job that holds everything the command starts.
@@ -61,7 +63,12 @@ export function execInJob(
   args?: readonly string[] | ExecOptions,
   options?: ExecOptions,
 ): Execution<string | Buffer> {
-  return (require('./exec/exec') as typeof import('./exec/exec')).execInJob(command, args, options);
+  return (require('./exec/exec') as typeof import('./exec/exec')).execInJob(
+    ExecError,
+    command,
+    args,
+    options,
+  );
 }
 
 /** What jobs can promise on this system, and why, if that is less than it could be. */

@@ -4,8 +4,9 @@
 // Where tsc wrote a module, a stub remains for the tests. The stubs are not published.
 const fs = require('node:fs');
 const path = require('node:path');
-const { build } = require('esbuild');
+const { build, transform } = require('esbuild');
 const manifest = require('../package.json');
+const { withHints } = require('./eager');
 
 const LIB = path.join(__dirname, '..', 'lib');
 const DIST = path.join(__dirname, '..', 'dist');
@@ -54,11 +55,9 @@ function heldPart() {
   new Function("module", "require", textAtFirst)(part, (id) => (id === "./core.js" ? module.exports : require(id)));
   return (held = part.exports);
 }`;
-/** Importing the package needs this module and no other, so it lies in the entry. */
-const IN_INDEX = 'exec/error';
 /** What is run by its path, beside the package's entries. */
 const PROGRAMS = /^cli\/probe$|-main$/;
-/** `// @part each`: a small module with no state of its own, of which every file that needs it has a copy. */
+/** `// @part each`: a small module with no state of its own, or with one user, of which every file that needs it has a copy. */
 const EACH = 'each';
 const REAL_FS = 'node-internals/fs';
 const DEPUTY = 'hooks/surviving/deputy-program';
@@ -84,15 +83,18 @@ function resolveId(folder, request) {
   return fs.existsSync(sourceOf(`${id}/index`)) && !fs.existsSync(sourceOf(id)) ? `${id}/index` : id;
 }
 
-/** The expression that gives the exports of `id` in the file `fromId`. */
-function exportsOf(id, fromId) {
-  const isHeld = id !== IN_INDEX && partOf(id) === HELD;
-  if (isHeld && fromId === 'parts/core') return `heldPart()[${JSON.stringify(id)}]()`;
-  const file = id === IN_INDEX ? 'index' : `parts/${isHeld ? 'core' : partOf(id)}`;
+/** The expression that gives the part of `id` in the file `fromId`. */
+function partFor(id, fromId) {
+  const isHeld = partOf(id) === HELD;
+  if (isHeld && fromId === 'parts/core') return 'heldPart()';
+  const file = `parts/${isHeld ? 'core' : partOf(id)}`;
   const steps = path.posix.relative(path.posix.dirname(fromId), file);
   const load = `require(${JSON.stringify(`${steps.startsWith('.') ? '' : './'}${steps}.js`)})`;
-  return id === IN_INDEX ? load : `${load}${isHeld ? '.heldPart()' : ''}[${JSON.stringify(id)}]()`;
+  return isHeld ? `${load}.heldPart()` : load;
 }
+
+const exportsIn = (part, id) => `${part}[${JSON.stringify(id)}]()`;
+const exportsOf = (id, fromId) => exportsIn(partFor(id, fromId), id);
 
 /** By module, the names that it exports. */
 async function listExports(ids) {
@@ -131,15 +133,28 @@ async function join(outputId, holds, names, options) {
         if (id === DEPUTY_TEXT) return { path: id, namespace: 'text' };
         if (partOf(id) === EACH) return { path: sourceOf(id) };
         if (!holds(id)) return { path: id, namespace: kind === 'require-call' ? 'part-later' : 'part' };
-        if (kind !== 'require-call' || id === IN_INDEX) return undefined;
+        if (kind !== 'require-call') return undefined;
         return {
           errors: [{ text: `${id} is loaded with this part anyway: import it, or move it to another` }],
         };
       });
       // It is published only as an ES module, which Node cannot `require` before 20.19.
       onResolve({ filter: /^unbash$/ }, () => ({ path: require.resolve('unbash') }));
+      onLoad({ filter: /\.ts$/, namespace: 'file' }, ({ path: file }) => ({
+        contents: withHints(fs.readFileSync(file, 'utf8'), path.posix.basename(outputId)),
+        loader: 'ts',
+      }));
+      // A file requires each part once, however many of its modules it imports.
       onLoad({ filter: /./, namespace: 'part' }, ({ path: id }) => ({
-        contents: `export const { ${names.get(id).join(', ')} } = ${exportsOf(id, outputId)};`,
+        contents: `import { part } from ${JSON.stringify(`whole:${partFor(id, outputId)}`)};
+          export const { ${names.get(id).join(', ')} } = ${exportsIn('part', id)};`,
+      }));
+      onResolve({ filter: /^whole:/ }, ({ path: request }) => ({
+        path: request.slice('whole:'.length),
+        namespace: 'part-whole',
+      }));
+      onLoad({ filter: /./, namespace: 'part-whole' }, ({ path: expression }) => ({
+        contents: `export const part = ${expression};`,
       }));
       onLoad({ filter: /./, namespace: 'part-later' }, ({ path: id }) => ({
         // The program may have mocked `fs` by now, and Node's loader would look there.
@@ -163,7 +178,17 @@ async function join(outputId, holds, names, options) {
     .outputFiles;
 }
 
-function joinPart(part, ids, names) {
+/** Less text is compiled sooner. Unlike a build, a pass of its own keeps the top-level names, for stack traces. */
+async function shortened({ path: file, text }) {
+  const settings = { minify: true, lineLimit: 200, target: OPTIONS.target, sourcemap: true };
+  const { code, map } = await transform(text, settings);
+  return [
+    { path: file, text: `${code}//# sourceMappingURL=${path.basename(file)}.map\n` },
+    { path: `${file}.map`, text: map },
+  ];
+}
+
+async function joinPart(part, ids, names) {
   const each = (id, index, how) => names.get(id).map((name) => how(name, `m${index}_${name}`));
   const imports = ids.map(
     (id, index) => `import { ${each(id, index, (a, b) => `${a} as ${b}`)} } from './${id}';`,
@@ -171,22 +196,18 @@ function joinPart(part, ids, names) {
   const table = ids.map((id, index) => `'${id}': () => ({ ${each(id, index, (a, b) => `${a}: ${b}`)} })`);
   if (part === 'core') table.push('heldPart');
   const stdin = { contents: `${imports.join('\n')}\nmodule.exports = { ${table} };`, resolveDir: LIB };
-  // Names stay, for stack traces.
   const options = {
     stdin,
-    minifyWhitespace: true,
-    lineLimit: 200,
+    sourcemap: 'inline',
     banner: { js: `"use strict";${part === 'core' ? HOLDING : ''}` },
   };
   if (part === 'shell-syntax') {
     const licence = fs.readFileSync(path.join(require.resolve('unbash'), '..', '..', 'LICENSE'), 'utf8');
     options.banner.js += `\n/*! This file includes unbash.\n\n${licence}*/`;
   }
-  return join(`parts/${part}`, (id) => ids.includes(id), names, options);
+  const [joined] = await join(`parts/${part}`, (id) => ids.includes(id), names, options);
+  return shortened(joined);
 }
-
-/** esbuild's helper for exports would also take what a program has put on `Object.prototype`. */
-const withOwnKeys = (code) => code.replace('for(var name in all)', 'for(var name of Object.keys(all))');
 
 async function main() {
   const files = fs.readdirSync(DIST, { recursive: true }).map((name) => path.join(DIST, name));
@@ -196,11 +217,10 @@ async function main() {
   const isEntry = (id) => entries.includes(id) || PROGRAMS.test(id);
   const modules = ids.filter((id) => !isEntry(id) && id !== DEPUTY);
   const names = await listExports(modules);
-  const inParts = modules.filter((id) => id !== IN_INDEX && names.get(id).length > 0);
+  const inParts = modules.filter((id) => names.get(id).length > 0);
   const inPart = (part) => inParts.filter((id) => partOf(id) === part);
   // From what tsc wrote, so that Node finds their exports for `import`, and a test can replace them.
-  const joinEntry = (id) =>
-    join(id, (other) => id === 'index' && other === IN_INDEX, names, { entryPoints: [fileOf(id)] });
+  const joinEntry = (id) => join(id, () => false, names, { entryPoints: [fileOf(id)] });
 
   const outputs = await Promise.all([
     ...ids.filter(isEntry).map(joinEntry),
@@ -208,7 +228,7 @@ async function main() {
   ]);
   for (const file of files) if (/\.js(\.map)?$/.test(file)) fs.rmSync(file);
   fs.mkdirSync(path.join(DIST, 'parts'));
-  for (const output of outputs.flat()) fs.writeFileSync(output.path, withOwnKeys(output.text));
+  for (const output of outputs.flat()) fs.writeFileSync(output.path, output.text);
   for (const id of inParts) fs.writeFileSync(fileOf(id), `module.exports = ${exportsOf(id, id)};\n`);
   fs.writeFileSync(path.join(DIST, '.npmignore'), inParts.map((id) => `/${id}.js\n`).join(''));
 }

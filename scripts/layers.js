@@ -4,6 +4,7 @@ const path = require('node:path');
 const LIB = path.join(__dirname, '..', 'lib');
 /** From high to low. Every other folder is a front, and so is lib/index.ts. */
 const LAYERS = [
+  'durable/',
   'framing/',
   'exec/',
   'job/',
@@ -11,6 +12,7 @@ const LAYERS = [
   'backends/',
   'output/',
   'addon/',
+  'files/',
   'node-internals/',
   'support/',
 ];

@@ -69,11 +69,16 @@ const STEPS = {
   },
 
   ts() {
-    whenStale('ts', ['lib', 'scripts/bundle.js', 'tsconfig.json', 'package.json'], ['dist/index.js'], () => {
-      fs.rmSync('dist', { recursive: true, force: true });
-      run('Compiling TypeScript', process.execPath, ['node_modules/typescript/bin/tsc']);
-      run('Bundling', process.execPath, ['scripts/bundle.js']);
-    });
+    whenStale(
+      'ts',
+      ['lib', 'scripts/bundle.js', 'scripts/eager.js', 'scripts/eager.json', 'tsconfig.json', 'package.json'],
+      ['dist/index.js'],
+      () => {
+        fs.rmSync('dist', { recursive: true, force: true });
+        run('Compiling TypeScript', process.execPath, ['node_modules/typescript/bin/tsc']);
+        run('Bundling', process.execPath, ['scripts/bundle.js']);
+      },
+    );
   },
 };
 

@@ -2,6 +2,7 @@
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
+const { importCycles } = require('../scripts/import-cycles');
 const { ROOT } = require('./support/host');
 const { scratchFolder } = require('./support/scratch');
 
@@ -46,4 +47,16 @@ test('the linter refuses each form of an import that points up or sideways, and 
   );
   expect(refused.sort()).toEqual(REFUSED.map(([file]) => `lib/${file} layers(imports-point-down)`).sort());
   expect(status).toBe(1);
+});
+
+test('lib has no import cycle', () => {
+  expect(importCycles(path.join(ROOT, 'lib'))).toEqual([]);
+});
+
+test('a cycle through a type and a lazy require is found', () => {
+  const folder = scratchFolder();
+  fs.mkdirSync(path.join(folder, 'b'));
+  fs.writeFileSync(path.join(folder, 'a.ts'), "export const b = () => require('./b');");
+  fs.writeFileSync(path.join(folder, 'b', 'index.ts'), "import type { b } from '../a';");
+  expect(importCycles(folder)).toEqual(['a.ts > b/index.ts > a.ts']);
 });

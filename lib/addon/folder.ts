@@ -1,13 +1,17 @@
 // A folder of binaries: the keeper, and an addon for each C library that the system may have.
 import { existsSync, readdirSync } from '../node-internals/fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { unlessThrown } from '../support/errors';
 import { HAS_LIBUV, WINDOWS } from '../support/runtime';
-import { pinProgram } from './keeper-file';
+import { pinProgram, THROUGH_FS } from './keeper-file';
 import type { PosixAddon } from './posix-addon';
 
 export interface Binaries<Addon> {
   addon: Addon;
-  /** The keeper that lay beside the addon when that was loaded, or a copy of it. Read this anew for each start. */
+  /**
+   * The keeper that lay beside the addon when that was loaded, or a copy of it. Read this anew for each start. It throws
+   * if the file has gone and no copy can be written.
+   */
   readonly keeperPath: string;
 }
 
@@ -17,6 +21,8 @@ export const TARGET = `${process.platform}-${process.arch}`;
 export const EMBEDDED = Symbol.for('spawn-in-job.embedded');
 
 export const KEEPER_NAME = WINDOWS ? 'job-keeper.exe' : 'job-keeper';
+
+const USUAL_ADDON = process.platform === 'linux' ? 'spawn-in-job.glibc.node' : 'spawn-in-job.node';
 
 export function isAlpine(): boolean {
   return existsSync('/etc/alpine-release');
@@ -33,10 +39,10 @@ export function addonsIn(folder: string): string[] {
 
 /** The binaries of the package at `root`. */
 export function loadInstalled(root: string): Binaries<unknown> {
-  const shipped = join(root, 'prebuilds', TARGET);
   // node-gyp-build would choose the same, and takes a tenth of a program's first job to do so.
-  const found = isPlainInstall(root) && existsSync(shipped) ? addonsIn(shipped) : askGypBuild(root);
-  return loadFirst(found.map(outsideArchive));
+  const usual = outsideArchive(join(root, 'prebuilds', TARGET, USUAL_ADDON));
+  const direct = isPlainInstall(root) && unlessThrown(() => loadFirst([usual]));
+  return direct || loadFirst(askGypBuild(root).map(outsideArchive));
 }
 
 /** Nothing was built here, and nothing asks for another folder or for musl. */
@@ -63,10 +69,12 @@ export function loadFirst(paths: string[], pin = pinProgram): Binaries<unknown> 
     const library = { exports: {} };
     try {
       process.dlopen(library, path);
-      if (!HAS_LIBUV && !WINDOWS) (library.exports as PosixAddon).doWithoutLibuv();
-      const keeper = pin(join(dirname(path), KEEPER_NAME));
+      const addon = library.exports as PosixAddon;
+      if (!HAS_LIBUV && !WINDOWS) addon.doWithoutLibuv();
+      const files = HAS_LIBUV && Object.hasOwn(addon, 'bytesOf') ? addon : THROUGH_FS;
+      const keeper = pin(join(dirname(path), KEEPER_NAME), files);
       return {
-        addon: library.exports,
+        addon,
         get keeperPath() {
           return keeper();
         },

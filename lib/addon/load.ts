@@ -1,7 +1,8 @@
-import { closeSync, openSync } from '../node-internals/fs';
+import { closeSync, openSync, withRealFs } from '../node-internals/fs';
 import { join, resolve } from 'node:path';
-import { codedError, errorCode, errorMessage, invalid, unlessThrown } from '../support/errors';
+import { codedError, errorCode, invalid, unlessThrown } from '../support/errors';
 import { text } from '../support/validate';
+import { whyNotLoaded } from './failure';
 import { EMBEDDED, loadInstalled, type Binaries } from './folder';
 import type { PosixAddon } from './posix-addon';
 
@@ -15,10 +16,10 @@ let inUse = false;
 /** The binaries, or why there are none. Throws only while the host is out of descriptors, which may pass. */
 export function loadBinaries<Addon>(): Binaries<Addon> | string {
   try {
-    loaded ??= find();
+    loaded ??= withRealFs(find);
   } catch (error) {
     throwIfOutOfDescriptors();
-    loaded = `the native addon did not load: ${errorMessage(error).split('\n')[0]}`;
+    loaded = `the native addon did not load: ${whyNotLoaded(error)}`;
   }
   inUse = true;
   return loaded as Binaries<Addon> | string;
@@ -38,8 +39,14 @@ export function requireAddon<Addon = PosixAddon>(call: string): Addon {
 /** Loads the binaries while they are still there. A failure is not kept: the host may yet say where they are. */
 export function loadBinariesAhead(): boolean {
   // The first job tries again, and tells why.
-  loaded ??= unlessThrown(find);
+  loaded ??= unlessThrown(() => withRealFs(find));
   return typeof loaded === 'object';
+}
+
+/** The addon, without settling which binaries are used. */
+export function addonIfReady<Addon>(): Addon | undefined {
+  loadBinariesAhead();
+  return typeof loaded === 'object' ? (loaded.addon as Addon) : undefined;
 }
 
 export function useBinaries(folder: string): void {

@@ -25,6 +25,16 @@ export interface PosixAddon {
   /** For Bun and Deno, before any other call: a thread then watches descriptors. */
   doWithoutLibuv(): void;
 
+  /** These four need libuv. Whether this thread may call `environFields`. */
+  readsEnviron(): boolean;
+  /** The process's variables, as the `env` fields of a `spawn` message. */
+  environFields(): string;
+  /** Differs for another file at that path, or one that has been changed. Undefined if there is none. */
+  identityOf(this: void, path: string): string | undefined;
+  /** Undefined if the file cannot be read. */
+  bytesOf(path: string): Buffer | undefined;
+
+  /** It first opens the null device on each of 0, 1 and 2 that is closed. */
   openLink(): number;
   /** Starts the keeper with these descriptors (-1: none) and its end of the socket after them. Returns its pid. */
   spawnKeeper(link: number, path: string, stdio: Int32Array, responsible: boolean): number;
@@ -38,7 +48,14 @@ export interface PosixAddon {
   sendToKeeper(link: number, message: string | Buffer | undefined, waitMs: number): boolean;
   /** The messages that have arrived, after waiting up to `waitMs` for one. A last null is the socket's end. */
   receiveFromKeeper(link: number, waitMs: number): (string | null)[];
+  /**
+   * Waits up to 1 ms for something to receive, and then makes the call of `watchLink` ahead of the event loop, unless one
+   * of `outputs` has unread bytes. Does nothing without libuv.
+   */
+  hurryLink(link: number, outputs: Int32Array): void;
   referenceLink(link: number, referenced: boolean): void;
+  /** Sends KILL to the group of `root`, if that is the keeper's child. False if it is not, or the system cannot tell. */
+  killRootGroup(link: number, root: number): boolean;
   /** The running members that the host can prove for itself; with `kill`, those that it then could not end. */
   findMembers(link: number, kill: boolean): ProcessInfo[];
   /** Lets `findMembers` know a root that is outside its keeper's session. */
@@ -48,9 +65,11 @@ export interface PosixAddon {
 
   /**
    * Two close-on-exec descriptors: the reading and the writing end of a pipe, or a socket pair. Linux is asked to let
-   * a pipe hold `bytes`, unless that is 0.
+   * a pipe hold `bytes`, and any system to let the second socket send as many, unless that is 0.
    */
   openPair(realPipe: boolean, bytes: number): [number, number];
+  /** Makes `fd` one end of a new socket pair, and returns the other as `openPair` would. */
+  reconnect(fd: number): number;
   openPty(columns: number, rows: number): [master: number, slave: number];
   /** Makes it non-blocking, and calls back from the event loop whenever it is ready; at first, to be read. */
   watchDescriptor(fd: number, onReady: () => void): void;
@@ -59,6 +78,8 @@ export interface PosixAddon {
   /** These two return a count, which is 0 if they would have to wait, or -1 once the other side has gone. */
   readDescriptor(fd: number, into: Buffer): number;
   writeDescriptor(fd: number, bytes: Uint8Array): number;
+  /** What is waiting to be read from a pipe or a socket. 0 if that cannot be told. */
+  unreadBytes(fd: number): number;
   /** Blocks for `waitMs` at most, and returns those that are ready. Makes `writing` (-1: none) non-blocking. */
   awaitDescriptors(reading: Int32Array, writing: number, waitMs: number): number[];
   /** Closes a descriptor from `openPair` or `openPty`. */
@@ -89,9 +110,9 @@ export interface PosixAddon {
   /** native/posix/activity.h, for a root with these descriptors. */
   openMeter(stdio: Int32Array): number;
   /** `pids` has parents before their children. */
-  readMeter(meter: number, pids: Int32Array, session: number): [Activity, Helpers];
-  /** Those that the last look found reading a pipe which another member holds open. */
-  pipeReaders(meter: number): number[];
+  readMeter(meter: number, pids: Int32Array, session: number, keepsWork: boolean): [Activity, Helpers];
+  /** If the last look found members reading a pipe that is still open: all the others. */
+  pipeWriters(meter: number): number[];
   closeMeter(meter: number): void;
 
   /** Whether the process could reserve this much more memory. */

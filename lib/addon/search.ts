@@ -2,9 +2,9 @@
 // Finds the binaries of a program that is anything but a plain install.
 import { accessSync, constants, existsSync } from '../node-internals/fs';
 import { join } from 'node:path';
-import { errorMessage, unlessThrown } from '../support/errors';
 import { WINDOWS } from '../support/runtime';
 import { embeddedFiles } from './embedded';
+import { isUnsigned, whyNotLoaded } from './failure';
 import {
   KEEPER_NAME,
   TARGET,
@@ -16,16 +16,14 @@ import {
   outsideArchive,
   type Binaries,
 } from './folder';
-import { identityOf } from './keeper-file';
+import { keptAlive, type Files } from './keeper-file';
 import type { PosixAddon } from './posix-addon';
 import { cacheFolders, unpack } from './unpack';
 
 type Source = readonly [name: string, load: () => Binaries<unknown>];
 
 /** Among the latest additions to the POSIX addon. A folder that was copied from an older release lacks it. */
-const LATEST_EXPORT: keyof PosixAddon = 'watchDescriptor';
-/** No file can lie below another, so a keeper with this path fails to start. */
-const NOWHERE = join(process.execPath, KEEPER_NAME);
+const LATEST_EXPORT: keyof PosixAddon = 'unreadBytes';
 const BUNDLED =
   'this code is bundled without its binaries: import the module that "npx spawn-in-job embed" writes, or call useBinaries()';
 
@@ -51,7 +49,7 @@ export function search(root: string | undefined, chosen: string | undefined): Bi
       if (existsSync(binaries.keeperPath)) return binaries;
       withoutKeeper ??= binaries;
     } catch (error) {
-      reasons.push(name + firstLine(error));
+      reasons.push(name + whyNotLoaded(error));
     }
   }
   // The fallback still has use for an addon, and the keeper's probe says what is missing.
@@ -76,7 +74,9 @@ function fromEmbedded({ digest, files }: { digest: string; files: Map<string, Bu
       try {
         return use(unpack(parent, digest, files));
       } catch (error) {
-        reasons.push(firstLine(error));
+        // No other folder would help.
+        if (isUnsigned(error)) throw error;
+        reasons.push(whyNotLoaded(error));
       }
     }
     throw new Error(`they need a folder of this user's own that allows programs (${reasons.join('; ')})`);
@@ -85,16 +85,8 @@ function fromEmbedded({ digest, files }: { digest: string; files: Map<string, Bu
     accessSync(join(folder, KEEPER_NAME), constants.X_OK);
     return join(folder, KEEPER_NAME);
   };
-  // Once the folder has been cleared away, anybody may put a file at that path.
-  const pin = (path: string): (() => string) => {
-    let identity = identityOf(path);
-    return () => {
-      if (identity !== undefined && identityOf(path) === identity) return path;
-      path = unlessThrown(() => unpacked(keeperIn)) ?? NOWHERE;
-      identity = identityOf(path);
-      return path;
-    };
-  };
+  const pin = (path: string, access: Files): (() => string) =>
+    keptAlive(path, access, () => unpacked(keeperIn));
   // By name: whatever else lies in the folder was not compared.
   const addons = muslFirstOnAlpine([...files.keys()].filter(isAddon));
   return unpacked((folder) =>
@@ -108,8 +100,4 @@ function fromEmbedded({ digest, files }: { digest: string; files: Map<string, Bu
 /** musl's loader can take an addon that was built for glibc. */
 function muslFirstOnAlpine(sorted: string[]): string[] {
   return isAlpine() ? sorted.toReversed() : sorted;
-}
-
-function firstLine(error: unknown): string {
-  return errorMessage(error).split('\n')[0]!;
 }

@@ -1,26 +1,21 @@
 // @part shipped
 // Writes embedded binaries to PARENT/spawn-in-job-UID/DIGEST. No other user can change anything along that path, so
 // what has been compared is what runs.
-import type { Stats } from 'node:fs';
 import {
   existsSync,
   lstatSync,
-  mkdirSync,
   readFileSync,
   readdirSync,
-  realpathNative,
   renameSync,
-  rmSync,
   writeFileSync,
 } from '../node-internals/fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { errorCode, unlessThrown } from '../support/errors';
+import { discard, guarded, isOwn, ownFolder } from '../files/private-folder';
+import { unlessThrown } from '../support/errors';
 import { WINDOWS } from '../support/runtime';
 
 /** Several programs of one user may each embed another release. */
 const MOST_VERSIONS = 4;
-const OTHERS_WRITE = 0o022;
-const STICKY = 0o1000;
 
 /** Where to try, best first. On Windows only the profile is known to be the user's alone. */
 export function cacheFolders(): string[] {
@@ -47,39 +42,6 @@ export function unpack(parent: string, digest: string, files: ReadonlyMap<string
   return folder;
 }
 
-/** The real path of a folder in which only this user and the system's owner can rename what is this user's. */
-function guarded(folder: string): string {
-  const real = realpathNative(folder);
-  if (WINDOWS) return real;
-  // In a user namespace, root's files show under another id.
-  const trusted = [0, process.geteuid?.(), lstatSync('/').uid];
-  for (let path = real; path !== '/'; path = dirname(path)) {
-    const { uid, mode } = lstatSync(path);
-    if (!trusted.includes(uid) || (mode & OTHERS_WRITE && !(mode & STICKY))) throw unsafe(path);
-  }
-  return real;
-}
-
-function ownFolder(parent: string, name: string): string {
-  const path = join(parent, name);
-  try {
-    if (!existsSync(path)) mkdirSync(path, 0o700);
-  } catch (error) {
-    if (errorCode(error) !== 'EEXIST') throw error;
-  }
-  const stats = lstatSync(path);
-  if (!stats.isDirectory() || !isOwn(stats)) throw unsafe(path);
-  return path;
-}
-
-function isOwn({ uid, mode }: Stats): boolean {
-  return WINDOWS || (uid === process.geteuid?.() && !(mode & OTHERS_WRITE));
-}
-
-function unsafe(path: string): Error {
-  return new Error(`another user could write to ${path}`);
-}
-
 /** Comparing is stricter than hashing, and spares loading `node:crypto`. */
 function holds(path: string, bytes: Buffer): boolean {
   const stats = lstatSync(path, { throwIfNoEntry: false });
@@ -104,9 +66,4 @@ function newestFirst(versions: string, except: string): string[] {
   const paths = readdirSync(versions).flatMap((name) => (name === except ? [] : join(versions, name)));
   const written = (path: string): number => lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   return paths.sort((a, b) => written(b) - written(a));
-}
-
-/** Windows keeps a file that is in use. */
-function discard(path: string): void {
-  unlessThrown(() => rmSync(path, { recursive: true, force: true }));
 }

@@ -14,10 +14,14 @@ export interface StartRequest {
   cwd: string;
   /** The process that holds the `'carried'` descriptors, or 0. */
   carrierPid: number;
+  /** Sockets that are sent over the carrier's ipc channel are to be copied into the root. Needs libuv. */
+  redirectsChannel: boolean;
   /** It is started only for a plan that asks with Ctrl-C, or goes on after the host's end. */
   keeperPath: string;
   terminal: boolean;
   hide: boolean;
+  /** With no console, in a process group of its own. */
+  detached: boolean;
   /** The size of a pseudo console for the root. The two pipes of `stdio` are then that console's input and output. */
   columns?: number;
   rows?: number;
@@ -48,8 +52,8 @@ export interface JobLink {
   ): { pid: number; fds: number[] };
   /** Instead of `start`, for a child that the runtime has just started. What that has started stays outside. */
   adopt(request: { pid: number } & Pick<StartRequest, 'keeperPath' | 'plan'>, onEvents: () => void): void;
-  /** Throws if an amendment calls for a keeper, and that does not start. */
-  order(message: string): void;
+  /** Given `keeperPath`, it starts a keeper if the plan now calls for one, and throws if that fails. */
+  order(message: string, keeperPath: string): void;
   /** What has happened since the last call, up to this moment. */
   takeEvents(): LinkEvent[];
   /** These two stand for signals. Each is false if it comes too late. */

@@ -32,6 +32,8 @@ export interface Plan extends Readonly<Limits> {
   readonly standsIn?: boolean | undefined;
   /** With `standsIn`: how long a tree that was signalled along with its host gets to finish by itself. */
   readonly interruptMs?: number | undefined;
+  /** The owner tells `finished`, where it can see that. */
+  readonly tellsExits?: boolean | undefined;
   readonly leftovers: Leftovers;
   readonly onHostExit: OnHostExit;
   /** As the user gave it. A backend gets the path of the job's own. */
@@ -52,6 +54,11 @@ export type Order =
   /** Counted from now. 0: none. */
   | { type: 'set-timeout'; timeoutMs: number }
   | ({ type: 'amend' } & Amendment)
+  /**
+   * These members wrap the others, as a sandbox does. They get no `signal`, and the stop request only once no other
+   * member runs. KILL reaches them as ever. POSIX only.
+   */
+  | { type: 'spare'; pids: readonly number[] }
   /** The root has exited, and nobody holds the host's pipes from the job any more. */
   | { type: 'output-closed' };
 
@@ -61,6 +68,10 @@ export type TreeEvent =
   | { type: 'started'; pid: number }
   | { type: 'failed'; error: NodeJS.ErrnoException }
   | { type: 'root-exit'; exit: RootExit }
+  /** With `tellsExits`: an orphaned member has exited before the ending began. A job tells a bounded number. */
+  | { type: 'finished'; member: Finished }
+  /** A helper has become background work, so the output so far may be short. `drained` follows. */
+  | { type: 'unfinished' }
   /** The root and its helpers have exited, and background work remains. */
   | { type: 'drained'; members: Member[]; usage: Usage }
   /** The ending has begun, with the stop request or with KILL. Told once at most. */
@@ -70,6 +81,11 @@ export type TreeEvent =
   /** The last event: afterwards the tree holds the event loop no longer. */
   | ({ type: 'end' } & Outcome & TreeSummary);
 
+export interface Finished extends Pick<RootExit, 'exitCode' | 'signalCode'> {
+  pid: number;
+  name: string;
+}
+
 /** A limit of the plan that is the cause of the end. */
 export interface Overrun {
   limit: keyof Limits | 'lingerMs';
@@ -77,6 +93,19 @@ export interface Overrun {
 }
 
 export type Notify = (event: TreeEvent) => void;
+
+/** In the order in which a job passes them. It can skip some. */
+export const PHASES = ['running', 'stopping', 'killing', 'ended'] as const;
+export type Phase = (typeof PHASES)[number];
+
+/** What a tree may read of its job's `JobState`, which explains each member. */
+export interface KnownState {
+  readonly starting: boolean;
+  readonly pid: number | undefined;
+  readonly exit: RootExit | undefined;
+  readonly reason: Reason | undefined;
+  isBefore(phase: Phase): boolean;
+}
 
 /** `'rescued'`: the keeper was lost, and the host has emptied the job's cgroup. */
 export type Outcome =
@@ -127,6 +156,8 @@ export interface Launch {
   tree?: Tree | undefined;
   /** By the root's descriptor. Absent if none were made, or they are those of `root`. */
   pipes?: PipeEnd[];
+  /** With `watchesInput`: the bytes that are waiting in the root's stdin. */
+  unreadInput?: (() => number) | undefined;
   pty?: PtyEnd | undefined;
   /** The runtime's child for the root, if the runtime started it. */
   root?: ChildProcess;
@@ -136,8 +167,8 @@ export interface Launch {
 
 export interface Backend {
   readonly capabilities: Capabilities;
-  /** Never calls `notify` before it returns. A system error that it throws is a failed spawn too. */
-  launch(command: Command, plan: Plan, notify: Notify): Launch;
+  /** Never calls `notify` before it returns, and `state` hears what that is told. A system error that it throws is a failed spawn too. */
+  launch(command: Command, plan: Plan, notify: Notify, state: KnownState): Launch;
 }
 
 /** Why a backend cannot be had. */
@@ -145,6 +176,12 @@ export type Obstacle = Required<Pick<Capabilities, 'degradedCode' | 'degradedBec
 
 export function noBinaries(degradedBecause: string): Obstacle {
   return { degradedCode: 'NO_BINARIES', degradedBecause };
+}
+
+/** Background work that held a helper's input open is listed before the rest. */
+export function withLeftovers(earlier: Member[], later: Member[]): Member[] {
+  const listed = new Set(earlier.map(({ pid }) => pid));
+  return [...earlier, ...later.filter(({ pid }) => !listed.has(pid))];
 }
 
 /** The outcome when the wait after KILL has run out. */

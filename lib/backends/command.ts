@@ -27,6 +27,7 @@ export interface Command {
   readonly argv0: string;
   readonly args: readonly string[];
   readonly cwd: string | undefined;
+  /** For a command that starts at once, this may be `process.env` itself. */
   readonly env: Readonly<Record<string, string>>;
   /** Three entries or more. */
   readonly stdio: readonly StdioEntry[];
@@ -34,8 +35,13 @@ export interface Command {
   readonly mergeStderr: boolean;
   readonly uid: number | undefined;
   readonly gid: number | undefined;
+  readonly oomScoreAdj?: number | undefined;
   readonly serialization: SerializationType;
   readonly realPipes: boolean;
+  /** With `realPipes`: much is to be written to stdin, which gets a larger pipe. */
+  readonly bulkInput?: boolean | undefined;
+  /** The launch is to give `unreadInput`, where it can. */
+  readonly watchesInput?: boolean | undefined;
   readonly terminal: boolean;
   /** A pty takes the place of the first three pipes. It goes with `session`. */
   readonly pty: PtySize | undefined;
@@ -44,14 +50,16 @@ export interface Command {
   readonly windowsVerbatimArguments: boolean;
   readonly windowsHide: boolean;
   readonly allowBreakaway: boolean;
-  /** POSIX: the root leads a session of its own, and not only a group. Not with `terminal`. */
+  /** The root leads a session of its own, and not only a group. On Windows it gets no console. Not with `terminal`. */
   readonly session: boolean;
   /** Under a keeper: the root also gets the host's descriptors that are not close-on-exec. */
   readonly inheritsDescriptors: boolean;
   /** Without a keeper: the caller starts the root, and the job takes it over. Throws if it does not start. */
   readonly startRoot: (() => ChildProcess) | undefined;
-  /** Under a keeper: the caller starts it, with `stdio` and then `socket` as its descriptors, and reaps it. */
+  /** Under a keeper: the caller starts it, with `stdio` and then `socket` as its descriptors, and reaps it. After ENOENT it is asked again. */
   readonly startKeeper?: ((file: string, env: string[], socket: number) => StartedKeeper) | undefined;
+  /** In a Job Object: the caller starts the carrier, with every pipe of `stdio`, and returns its pid. */
+  readonly startCarrier?: ((file: string, args: string[], cwd: string) => number) | undefined;
   /** Under a keeper: these take the place of the texts, with one character for each byte. */
   readonly bytes?: Words | undefined;
   /** In a Job Object: the host's ends of the pipes are to be descriptors, and not streams. */

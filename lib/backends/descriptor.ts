@@ -1,7 +1,9 @@
 import { requireAddon } from '../addon/load';
+import { now } from '../support/timer';
 import { PIPE_CAPACITY } from './pipes';
 
 const CHUNK_BYTES = 256 * 1024;
+const TURN_MS = 10;
 
 /** On a stream: the descriptor that feeds it. Without libuv a thread watches that, and no turn of the loop waits for it. */
 export const SOURCE = Symbol('source');
@@ -17,18 +19,26 @@ export class Descriptor {
   readonly #addon = requireAddon('a pipe');
   readonly #fd: number;
   readonly #onData: ((chunk: Buffer | null) => void) | undefined;
+  readonly #scratch: Buffer;
   #reading = true;
-  #unwritten: { bytes: Uint8Array; done: () => void } | undefined;
+  #unwritten:
+    { bytes: Uint8Array; done: () => void; wrote: ((count: number) => void) | undefined } | undefined;
   #open = true;
   #referenced = true;
 
-  /** `onData` gets each chunk, which lasts only for the call, and null at the end. Without it nothing is read. */
-  constructor(fd: number, onData?: (chunk: Buffer | null) => void) {
+  /**
+   * `onData` gets each chunk, which lasts only for the call, and null at the end. Without it nothing is read.
+   * `chunkBytes` is for an `onData` that can be slow: it gets smaller chunks, until one turn of the loop has had its time.
+   */
+  constructor(fd: number, onData?: (chunk: Buffer | null) => void, chunkBytes?: number) {
+    scratch ??= Buffer.allocUnsafeSlow(CHUNK_BYTES);
+    this.#scratch = chunkBytes ? scratch.subarray(0, chunkBytes) : scratch;
     this.#fd = fd;
     this.#onData = onData;
     const onReady = (): void => {
-      this.#flush();
-      if (this.#reading) this.#read();
+      if (this.#unwritten) this.write(this.#unwritten.bytes, this.#unwritten.done, this.#unwritten.wrote);
+      const until = chunkBytes ? now() + TURN_MS : 0;
+      while (this.#reading && this.#read() === chunkBytes && now() < until);
     };
     // The callback is the async resource, which tools such as Jest's --detectOpenHandles ask this.
     onReady.hasRef = (): boolean => this.#open && this.#referenced;
@@ -51,17 +61,27 @@ export class Descriptor {
     for (let total = 0, count = 1; count > 0 && total < PIPE_CAPACITY; total += count) count = this.#read();
   }
 
-  /** One write at a time. `done` comes when all is written or nobody reads any more, perhaps before this returns. */
-  write(bytes: Uint8Array, done: () => void): void {
+  /**
+   * One write at a time. `done` comes when all is written or nobody reads any more, perhaps before this returns. `wrote`
+   * is told of each part.
+   */
+  write(bytes: Uint8Array, done: () => void, wrote?: (count: number) => void): void {
     const count = this.#open ? this.#addon.writeDescriptor(this.#fd, bytes) : -1;
-    if (count < 0 || count === bytes.length) return done();
-    this.#unwritten = { bytes: bytes.subarray(count), done };
-    this.#watch();
+    if (count > 0) wrote?.(count);
+    const waited = this.#unwritten !== undefined;
+    const isDone = count < 0 || count === bytes.length;
+    this.#unwritten = isDone ? undefined : { bytes: bytes.subarray(count), done, wrote };
+    if (waited === isDone) this.#watch();
+    if (isDone) done();
   }
 
   /** Gives up the write that is under way. */
   dropWrite(): void {
-    this.#takeUnwritten()?.done();
+    const unwritten = this.#unwritten;
+    if (!unwritten) return;
+    this.#unwritten = undefined;
+    this.#watch();
+    unwritten.done();
   }
 
   ref(): void {
@@ -90,22 +110,10 @@ export class Descriptor {
 
   #read(): number {
     if (!this.#open) return -1;
-    const count = this.#addon.readDescriptor(this.#fd, (scratch ??= Buffer.allocUnsafeSlow(CHUNK_BYTES)));
+    const count = this.#addon.readDescriptor(this.#fd, this.#scratch);
     if (count < 0) this.cutOff();
-    else if (count > 0) this.#onData?.(scratch.subarray(0, count));
+    else if (count > 0) this.#onData?.(this.#scratch.subarray(0, count));
     return count;
-  }
-
-  #flush(): void {
-    const unwritten = this.#takeUnwritten();
-    if (unwritten) this.write(unwritten.bytes, unwritten.done);
-  }
-
-  #takeUnwritten(): { bytes: Uint8Array; done: () => void } | undefined {
-    const unwritten = this.#unwritten;
-    this.#unwritten = undefined;
-    if (unwritten) this.#watch();
-    return unwritten;
   }
 
   #watch(): void {

@@ -13,6 +13,8 @@ const PIPE_BYTES = 256 * 1024;
  */
 const MOST_ENLARGED = 64;
 let enlarged = 0;
+/** The most that Linux allows by default. Such a pipe counts as one more command. */
+export const BULK_PIPE_BYTES = 1024 * 1024;
 
 /** More than a pipe holds, however its writer has enlarged it. What comes after this much was written later. */
 export const PIPE_CAPACITY = 16 * 1024 * 1024;
@@ -37,6 +39,8 @@ export interface OpenStdio {
   handOver(): (number | null)[];
   /** Instead of `handOver`, if there was no spawn. */
   close(): void;
+  /** As in `Launch`. */
+  readonly unreadInput: () => number;
   /** Call it once after `handOver`, when the job is over. */
   jobEnded(): void;
 }
@@ -49,7 +53,8 @@ export function openStdio(addon: PosixAddon, command: Command): OpenStdio {
   const entries = [...command.stdio];
   const hosts: (number | null)[] = entries.map(() => null);
   const childs: number[] = [];
-  const enlarge = command.realPipes && enlarged < MOST_ENLARGED;
+  const bulk = command.bulkInput === true && enlarged < MOST_ENLARGED - 1;
+  const share = command.realPipes && enlarged < MOST_ENLARGED ? 1 + Number(bulk) : 0;
   const closeAll = (fds: readonly (number | null)[]): void => {
     for (const fd of fds) if (fd !== null) addon.closeDescriptor(fd);
   };
@@ -58,7 +63,10 @@ export function openStdio(addon: PosixAddon, command: Command): OpenStdio {
     for (let slot = 0; slot < entries.length; slot++) {
       const real = command.realPipes && slot < 3;
       if (!isPipe(entries[slot]) || !(slot < 3 || HAS_LIBUV)) continue;
-      const [reading, writing] = addon.openPair(real, enlarge ? PIPE_BYTES : 0);
+      const [reading, writing] = addon.openPair(
+        real,
+        !real || share === 0 ? 0 : bulk && slot === 0 ? BULK_PIPE_BYTES : PIPE_BYTES,
+      );
       hosts[slot] = slot === 0 ? writing : reading;
       childs.push((entries[slot] = slot === 0 ? reading : writing));
     }
@@ -66,15 +74,21 @@ export function openStdio(addon: PosixAddon, command: Command): OpenStdio {
     close();
     throw error;
   }
+  // The host's own end is closed after the last write, long before a slow reader has emptied the pipe.
+  const watched = command.watchesInput && hosts[0] !== null ? childs.slice(0, 1) : [];
   return {
     entries,
     close,
+    unreadInput: () => (watched[0] === undefined ? 0 : addon.unreadBytes(watched[0])),
     handOver() {
-      closeAll(childs);
-      enlarged += Number(enlarge);
+      closeAll(childs.slice(watched.length));
+      enlarged += share;
       return hosts;
     },
-    jobEnded: () => void (enlarged -= Number(enlarge)),
+    jobEnded() {
+      enlarged -= share;
+      closeAll(watched.splice(0));
+    },
   };
 }
 

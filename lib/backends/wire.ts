@@ -22,15 +22,17 @@ export function encodeFields(fields: Fields): string {
 
 export function planFields(plan: Plan): Fields {
   const { timeoutMs, graceMs, confirmMs, lingerMs, helperMs, leftovers, onHostExit, stopOrder } = plan;
-  const { windowsStop, memoryBytes, processes, cpuMs, cgroup, standsIn, interruptMs } = plan;
+  const { windowsStop, memoryBytes, processes, cpuMs, cgroup, standsIn, interruptMs, tellsExits } = plan;
   const stopSignal = numberOfSignal(plan.stopSignal);
   // prettier-ignore
   return {
     timeoutMs, graceMs, confirmMs, lingerMs, helperMs, leftovers, onHostExit, stopOrder, stopSignal, windowsStop,
-    memoryBytes, processes, cpuMs, cgroup, standsIn, interruptMs,
+    memoryBytes, processes, cpuMs, cgroup, standsIn, interruptMs, tellsExits,
   };
 }
 
-export function encodeOrder({ type, ...fields }: Order): string {
+export function encodeOrder(order: Order): string {
+  if (order.type === 'spare') return encode(order.type, { pids: order.pids.join() });
+  const { type, ...fields } = order;
   return encode(type, fields);
 }

@@ -5,7 +5,7 @@ import { divertSpawn, type OwnProcess } from '../node-internals/own-process';
 import { isSystemError } from '../support/errors';
 import type { Run } from '../job/run';
 import { nextTurn } from '../support/timer';
-import { UNKNOWN_NODE, warnUncontained } from './intercept';
+import { UNKNOWN_NODE, warnUncontained } from './warning';
 import { noteJob } from './job-of';
 import { Root, statusOf } from './root';
 import { isExempt } from './settings';
@@ -96,7 +96,7 @@ class JobProcess implements ProcessHandle {
 
   #conclude({ run, doomed }: Root, child: ChildProcess, exit: ReturnType<typeof statusOf>): void {
     const othersRemain = run.job.isAlive();
-    if (othersRemain && !doomed) {
+    if (othersRemain && !doomed && !run.isAwaited) {
       run.holdEventLoop(false);
       stopOnGivingUp(child, run);
     }

@@ -2,20 +2,19 @@
 // so no function of `child_process` is replaced, and this part is all that is loaded until something is spawned.
 import { withRealFs } from '../node-internals/fs';
 import { beforeEachSpawn, forEachAddon, inPlaceOfSyncSpawn } from '../node-internals/hooks';
+import { warnUncontained } from './warning';
 
 const UNCONTAINED = Symbol.for('spawn-in-job.uncontained');
 const DIVERTED = Symbol.for('spawn-in-job.diverted');
 
 const IN_NODE = process.versions.bun === undefined && process.versions.deno === undefined;
 const ELSEWHERE = 'Bun and Deno start them by other means than Node. Use spawnInJob or execInJob';
-export const UNKNOWN_NODE = `child_process is not built as expected in Node ${process.version}`;
 
 /** The addons of node-pty and its forks, and the functions with which they start a process. */
 const PTY_ADDON = /(^|[\\/])(con)?pty([.-][^\\/]*)?\.node$|node-pty[^]*\.node$/;
 const PTY_STARTERS = ['fork', 'startProcess'];
 
 let loading = false;
-const warned = new Set<string>();
 
 /** Makes a job of each asynchronous child of this thread. Returns a function that ends that. */
 export function interceptChildren(): () => void {
@@ -79,13 +78,4 @@ function load<Module>(module: () => Module): Module | undefined {
 function giveUp(because: string): () => void {
   warnUncontained(because);
   return () => {};
-}
-
-/** Children that are no jobs still run, so nothing else would tell. Each cause is told once. */
-export function warnUncontained(because: string): void {
-  if (warned.has(because)) return;
-  warned.add(because);
-  process.emitWarning(`spawn-in-job does not contain child processes: ${because}`, {
-    code: 'SPAWN_IN_JOB_UNCONTAINED',
-  });
 }

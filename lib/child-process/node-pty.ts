@@ -5,7 +5,7 @@ import { errorCode, errorMessage } from '../support/errors';
 import { nextTick } from '../support/timer';
 import { numberOfExitSignal } from '../support/validate';
 import { toCommand } from './command';
-import { warnUncontained } from './intercept';
+import { warnUncontained } from './warning';
 import { statusOf } from './root';
 import { isExempt } from './settings';
 import { planFor, start } from './start';
@@ -59,7 +59,7 @@ export function forkInJob(parameters: unknown[]): { fd: number; pid: number; pty
   addon.disownDescriptor(ends.master);
   void run.exited.then((exit) => {
     const { exitCode, signalCode } = statusOf(exit);
-    run.holdEventLoop(false);
+    if (!run.isAwaited) run.holdEventLoop(false);
     nextTick(() => onExit(exitCode ?? 0, signalCode ? numberOfExitSignal(signalCode) : 0));
   });
   return { fd: ends.master, pid, pty: name };

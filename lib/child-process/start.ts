@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import type { Command, StartedKeeper } from '../backends/command';
+import type { Command } from '../backends/command';
 import { RootChild } from '../facade/root-child';
 import { hasTerminal } from '../backends/terminal/controlling';
 import { isSystemError, systemError, unlessThrown } from '../support/errors';
@@ -15,6 +15,7 @@ import { merged } from '../support/read-options';
 import { toPlan, type JobPlan } from '../job/options';
 import { start as startJob } from '../job/start';
 import { toCommand } from './command';
+import { keeperStarter, withCarrierIfNeeded } from './helpers';
 import { graceMs } from './settings';
 import { WINDOWS } from '../support/runtime';
 
@@ -80,15 +81,15 @@ export function startPrepared(own: OwnProcess, plan: JobPlan): Run {
     const command = forKeeper(request);
     // libuv makes the pipes, so to the job they are descriptors like any other.
     const stdio = command.stdio.map((entry, slot) => (isPipe(entry) ? slot : entry));
-    return started(start({ ...command, stdio, startKeeper: startKeeperBy.bind(undefined, own) }, plan));
+    return started(start({ ...command, stdio, startKeeper: keeperStarter(own) }, plan));
   }
   const grouped = needsOwnGroup() ? { ...request, detached: true } : request;
   const command = toCommand(grouped);
-  if (fitsJobObject(request, command)) {
-    const run = start(command, plan);
+  if (fitsJobObject(command)) {
+    const run = start(withCarrierIfNeeded(command, own), plan);
     forEachPipe(run, (slot, fd) => (request.stdio[slot] as { handle: StreamHandle }).handle.open(fd));
-    // The pipes are untouched after a failure, so libuv can try, and give its own error.
-    if (run.pid !== undefined) return run;
+    // Without a carrier the pipes are untouched after a failure, so libuv can try, and give its own error.
+    if (run.pid !== undefined || own.used) return started(run);
   }
   const startRoot = (): ChildProcess => startByLibuv(command, own, grouped);
   const stdio = ['ignore', 'ignore', 'ignore'] as const;
@@ -106,20 +107,12 @@ function forEachPipe(run: Run, take: (slot: number, fd: number) => void): void {
   for (const [slot, end] of (run.launch.pipes ?? []).entries()) if (typeof end === 'number') take(slot, end);
 }
 
-function startKeeperBy(own: OwnProcess, file: string, envPairs: string[], socket: number): StartedKeeper {
-  const stdio: Descriptor[] = [...own.request.stdio, { type: 'fd', fd: socket }];
-  const errno = own.spawn({ file, args: ['job-keeper'], envPairs, stdio });
-  if (errno !== 0) throw systemError(errno, 'spawn');
-  return own;
-}
-
 /**
- * Whether the root can be made inside its Job Object. Only libuv can tell a channel whom to copy sockets to, or pass
- * on the handle inside a stream; and it neither finds nor runs batch files.
+ * Whether the root can be made inside its Job Object. libuv neither finds nor runs batch files, and gives the error for
+ * those and for a program that is missing.
  */
-function fitsJobObject({ stdio, detached }: Request, command: Command): boolean {
-  if (offered()?.mechanism !== 'job-object' || detached) return false;
-  if (stdio.some((entry) => entry.type === 'wrap' || 'ipc' in entry)) return false;
+function fitsJobObject(command: Command): boolean {
+  if (offered()?.mechanism !== 'job-object') return false;
   const { findProgram } =
     require('../backends/windows/look-up') as typeof import('../backends/windows/look-up');
   return /\.(com|exe)$/i.test(findProgram(command) ?? '');

@@ -9,9 +9,9 @@ import type { Collection } from './collect';
 /** More than any program has queries under way. One that never reads the answers must not fill the host's memory. */
 const MOST_UNREAD_ANSWERS = 4096;
 
-/** Cleans one output of a job as it comes. On a pty it is also the terminal that the job's programs query. */
-export function cleanOutput(run: Run, output: Output, sink: Omit<CleanerOptions, 'terminal'>): Cleaner {
-  const pty = run.command.pty && run.facade.pty;
+/** Cleans one output of a job as it comes. On a pty it is also the terminal that the job's programs query, which is the host's own unless `sink` has one. */
+export function cleanOutput(run: Run, output: Output, sink: CleanerOptions): Cleaner {
+  const pty = run.command.pty && !sink.terminal ? run.facade.pty : undefined;
   const answer = (text: string): void => {
     // The console of Windows answers for itself.
     if (!pty || WINDOWS || pty.writableLength > MOST_UNREAD_ANSWERS) return;
@@ -23,7 +23,7 @@ export function cleanOutput(run: Run, output: Output, sink: Omit<CleanerOptions,
   const cleaner = new Cleaner({
     commit,
     skip,
-    terminal: pty && { columns: pty.columns, rows: pty.rows, answer },
+    terminal: pty ? { columns: pty.columns, rows: pty.rows, answer } : sink.terminal,
   });
   output.watchers.add((chunk) => chunk && cleaner.write(chunk));
   return cleaner;
@@ -35,8 +35,10 @@ type Collectors = Record<OutputName, Collector>;
 export function collectClean(
   collection: Collection,
   open: Collectors | undefined,
-): { soFar(): Collectors; end(): void } {
+): { soFar(): Collectors; skippedBytes(): number; end(): void } {
   let failure: unknown;
+  let skippedBytes = 0;
+  const skip = ({ length }: Buffer): void => void (skippedBytes += length);
   const cleanerOf = (name: OutputName): Cleaner | undefined => {
     if (name === 'stderr' && collection.run.command.pty) return undefined;
     const commit = (text: string): void => {
@@ -47,7 +49,7 @@ export function collectClean(
         collection.run.stop('terminate');
       }
     };
-    return cleanOutput(collection.run, collection[name], { commit });
+    return cleanOutput(collection.run, collection[name], { commit, skip });
   };
   const cleaners = { stdout: cleanerOf('stdout'), stderr: cleanerOf('stderr') };
   const withLive = (name: OutputName): Collector => {
@@ -56,6 +58,7 @@ export function collectClean(
   };
   return {
     soFar: () => ({ stdout: withLive('stdout'), stderr: withLive('stderr') }),
+    skippedBytes: () => skippedBytes,
     end() {
       cleaners.stdout?.end();
       cleaners.stderr?.end();

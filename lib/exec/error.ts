@@ -1,3 +1,4 @@
+// @part each
 // The package's entry loads this file, so it imports no code.
 import type { ExecResult } from './types';
 

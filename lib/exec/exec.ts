@@ -1,8 +1,10 @@
 import { readCall, toPlan } from '../job/options';
+import type { Encoding } from '../output/characters';
 import { Collector } from '../output/collector';
 import type { OutputName } from '../output/output';
-import { collect } from './collect';
-import { execError } from './failure';
+import { collect, type Collection } from './collect';
+import type { ExecError } from './error';
+import { describeFailure } from './failure';
 import { EXEC_OPTIONS, toExecCommand, toSettings } from './options';
 import type { ExecOptions, ExecOutput, ExecResult, Execution } from './types';
 
@@ -15,8 +17,9 @@ const cleaning = () => require('./clean') as typeof import('./clean');
 type Collectors = Record<OutputName, Collector>;
 type Kept = ExecOutput<string | Buffer>;
 
-/** `args` may be left out, which puts the options second. */
+/** `args` may be left out, which puts the options second. `Failure` comes from the entry, which other fronts never load. */
 export function execInJob(
+  Failure: typeof ExecError,
   file: string,
   second?: readonly string[] | ExecOptions,
   third?: ExecOptions,
@@ -49,7 +52,7 @@ export function execInJob(
     try {
       cleaned?.end();
       NAMES.forEach(checkOverflow);
-      final = read(collectors!, encoding === 'buffer', true);
+      final = read(collectors!, encoding === 'buffer', true, cleaned?.skippedBytes());
     } catch (cause) {
       error ??= cause as Error;
     }
@@ -62,15 +65,37 @@ export function execInJob(
     const result: ExecResult<string | Buffer> = Object.assign({ failed }, report, final);
     if (error) result.error = error;
     if (!failed || !settings.reject) return result;
-    throw execError(result, { file, args, collection, settings, signal: options.signal, overflowed, error });
+    const facts = { file, args, collection, settings, signal: options.signal, overflowed, error };
+    const { message, code, cause } = describeFailure(result, facts);
+    throw new Failure(message, code, result, cause === undefined ? undefined : { cause });
   }
   const output = (): Kept =>
-    collectors ? read(cleaned?.soFar() ?? collectors, encoding === 'buffer', false) : { ...final };
-  return Object.assign(conclude(), { job: collection.run.job, output });
+    collectors
+      ? read(cleaned?.soFar() ?? collectors, encoding === 'buffer', false, cleaned?.skippedBytes())
+      : { ...final };
+  const execution = Object.assign(conclude(), { job: collection.run.job, output });
+  if (!clean) offerResult(collection, new WeakRef(execution), encoding);
+  return execution;
 }
 
-function read(collectors: Collectors, asBytes: boolean, ended: boolean): Kept {
-  const output: Kept = { stdout: '', stderr: '', droppedBytes: 0 };
+/** For a stream that is first read after the end. The reference is weak, so that a job does not hold its result. */
+function offerResult(
+  collection: Collection,
+  execution: WeakRef<Execution<string | Buffer>>,
+  encoding: Encoding,
+): void {
+  for (const name of NAMES) {
+    collection[name].recall = () => {
+      const kept = execution.deref()?.output()[name];
+      return typeof kept === 'string'
+        ? Buffer.from(kept, encoding as BufferEncoding)
+        : kept && Buffer.from(kept);
+    };
+  }
+}
+
+function read(collectors: Collectors, asBytes: boolean, ended: boolean, droppedBytes = 0): Kept {
+  const output: Kept = { stdout: '', stderr: '', droppedBytes };
   for (const name of NAMES) {
     const collector = collectors[name];
     const { text, gapAt } = asBytes

@@ -3,7 +3,6 @@ import { escapeLine } from '../output/escapes';
 import type { OutputName } from '../output/output';
 import { errorMessage, unlessThrown } from '../support/errors';
 import type { Collection } from './collect';
-import { ExecError } from './error';
 import type { Settings } from './options';
 import type { ExecResult } from './types';
 
@@ -21,14 +20,17 @@ export interface Circumstances {
   readonly error: Error | undefined;
 }
 
-export function execError(result: Result, facts: Circumstances): ExecError<string | Buffer> {
+export function describeFailure(
+  result: Result,
+  facts: Circumstances,
+): { message: string; code: string; cause: unknown } {
   const unconfirmed =
     result.cleanup === 'unconfirmed'
       ? `, and may have left processes running: ${escapeLine(result.unconfirmedBecause ?? '')}`
       : '';
   const message = `${describeCommand(facts.file, facts.args)} ${causeOf(result, facts)}${unconfirmed}${lastWords(facts)}`;
   const cause: unknown = result.reason === 'abort' ? facts.signal?.reason : result.error;
-  return new ExecError(message, codeOf(result), result, cause === undefined ? undefined : { cause });
+  return { message, code: codeOf(result), cause };
 }
 
 function causeOf(result: Result, { file, args, settings, overflowed, error }: Circumstances): string {

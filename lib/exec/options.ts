@@ -69,7 +69,7 @@ export function toExecCommand(
   // Some programs, such as rg, read a pipe on stdin in place of their files, even an empty one.
   const stdio = (options.stdio ??= [input === undefined && !options.pty ? 'ignore' : 'pipe', 'pipe', 'pipe']);
   options.realPipes ??= true;
-  let command = toCommand(file, args, options);
+  let command = toCommand(file, args, options, true);
   if (flag('preferLocal', options.preferLocal ?? false)) {
     const { withLocalPath } = require('./local-path') as typeof import('./local-path');
     command = { ...command, env: withLocalPath(command) };

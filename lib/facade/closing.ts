@@ -2,6 +2,7 @@ import type { Readable, Writable } from 'node:stream';
 import { isLent } from '../node-internals/lent-streams';
 import { nextTick } from '../support/timer';
 import { THREW, afterListenersRemoved, observe } from '../support/observe';
+import { Mirror } from './mirror';
 
 /** Counts down to a child's `'close'`, which waits for the root's end, each output stream and the ipc channel. */
 export class Closing {
@@ -14,7 +15,9 @@ export class Closing {
     this.#closed = closed;
     this.#outputs = stdio.slice(1).filter((stream): stream is Readable => stream?.closed === false);
     for (const stream of this.#outputs) {
-      observe(stream, 'close', this.hold());
+      const closed = this.hold();
+      observe(stream, 'close', closed);
+      if (stream instanceof Mirror) stream.whenLeftUnread(closed);
       observe(stream, THREW, () => nextTick(() => goOn(stream)));
       // That also takes a stream out of flowing mode, a tick later.
       afterListenersRemoved(stream, () => this.#rootEnded && nextTick(() => drainUnread(stream)));
@@ -47,6 +50,7 @@ export class Closing {
 
 /** Output that nobody reads would hold `'close'` back for ever. */
 function drainUnread(stream: Readable): void {
+  if (stream instanceof Mirror && stream.isUntouched) return;
   if (stream.readable && !isLent(stream)) stream.resume();
 }
 

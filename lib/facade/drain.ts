@@ -9,6 +9,7 @@ import { hasEnded } from '../node-internals/streams';
 import { isLent } from '../node-internals/lent-streams';
 import { observe } from '../support/observe';
 import { Timer, nextTick, settlesWithin, turn } from '../support/timer';
+import { filterPushes } from './pushes';
 
 /** One read takes this much from a pipe that has it. A turn of the loop that brings less has emptied the pipe. */
 const FULL_READ = 64 * 1024;
@@ -31,15 +32,14 @@ export async function takePending(child: ChildProcess): Promise<void> {
   const open = outputPipes(child).filter((pipe) => !pipe.destroyed && !pipe.readableEnded && !isLent(pipe));
   await Promise.all(
     open.map(async (pipe) => {
-      const push = pipe.push.bind(pipe);
-      let [bytes, taking] = [0, true];
-      pipe.push = (chunk: Buffer | null) => {
+      let bytes = 0;
+      const stopTaking = filterPushes(pipe, (chunk, pass) => {
         bytes += chunk?.length ?? 0;
-        return push(chunk) || (taking && bytes < PIPE_CAPACITY);
-      };
+        return pass() || bytes < PIPE_CAPACITY;
+      });
       readOn(pipe);
       await untilEmpty(pipe, () => Math.min(bytes, PIPE_CAPACITY));
-      taking = false;
+      stopTaking();
     }),
   );
 }
@@ -94,29 +94,24 @@ async function drain(
   return intake.outcome === 'closed';
 }
 
-/**
- * Stands between a pipe and its stream's buffer. Streams have no other way to read on past a reader that pushes back,
- * or to stop reading without `destroy()`, which discards the buffer.
- */
+/** Reads a pipe to its end, whatever its stream's reader does, or cuts it off and keeps what was read. */
 class Intake {
   bytes = 0;
   outcome: 'closed' | 'cut-off' | undefined;
   readonly over: Promise<void>;
   readonly #pipe: Socket;
   readonly #keepOpen: boolean;
-  readonly #push: (chunk: Buffer | null) => boolean;
   #resolveOver!: () => void;
 
   constructor(pipe: Socket, keepOpen: boolean) {
     this.#pipe = pipe;
     this.#keepOpen = keepOpen;
-    this.#push = pipe.push.bind(pipe);
     this.over = new Promise((resolve) => (this.#resolveOver = resolve));
     if (hasEnded(pipe)) {
       this.#conclude('closed');
       return;
     }
-    pipe.push = (chunk: Buffer | null) => this.#take(chunk);
+    filterPushes(pipe, (chunk, pass) => this.#take(chunk, pass));
     observe(pipe, 'close', () => this.#conclude('closed'));
     readOn(pipe);
   }
@@ -126,21 +121,21 @@ class Intake {
     this.#conclude('cut-off');
     if (this.#keepOpen) return void this.#pipe.unref();
     observe(this.#pipe, 'end', () => nextTick(() => this.#pipe.destroy()));
-    this.#push(null);
+    this.#pipe.push(null);
     // With an empty buffer this is what brings 'end' about.
     this.#pipe.read(0);
   }
 
   /** Returns whether to read on. */
-  #take(chunk: Buffer | null): boolean {
+  #take(chunk: Buffer | null, pass: () => boolean): boolean {
     if (chunk === null) {
       this.#conclude('closed');
-      return this.#push(null);
+      return pass();
     }
     if (this.bytes > PIPE_CAPACITY) this.cutOff();
     if (this.outcome) return this.#keepOpen;
     this.bytes += chunk.length;
-    this.#push(chunk);
+    pass();
     return true;
   }
 

@@ -9,6 +9,7 @@ import { isLent } from '../node-internals/lent-streams';
 import type { OutputName } from '../output/output';
 import type { RootExit } from '../support/facts';
 import { closedWithChild, closedWithPipes, type Ended } from './closed';
+import { Mirror } from './mirror';
 import { ConsoleStream } from './pty/console';
 import { MasterStream } from './pty/master';
 import { EmptyPty, type PtyStream } from './pty/stream';
@@ -17,8 +18,8 @@ import { emptyPipe, streamOf } from './streams';
 import { tapOf, type Tap } from './tap';
 
 export { drainPipes, takePending } from './drain';
-export { emptyPipe, mirrorOf } from './streams';
-export { isUnread } from './tap';
+export { Mirror } from './mirror';
+export { emptyPipe } from './streams';
 
 /** What a facade needs of its job. */
 export interface Presented<Report> extends RootControl {
@@ -57,6 +58,12 @@ export class Facade<Report extends Ended> {
       if (this.pty) stdio.splice(0, 3, null, this.pty, null);
       const root = (this.#root = new RootChild(command, stdio));
       this.child = root.asChildProcess();
+      for (const [name, stream] of this.outputs()) {
+        if (!(stream instanceof Mirror)) continue;
+        this.show(name, () =>
+          stream.missed ? (job.standIn(stdio.indexOf(stream as never)) as Mirror) : stream,
+        );
+      }
       if (launch.carrier) root.adoptChannel(launch.carrier);
       else if (command.stdio.includes('ipc')) Object.assign(root, { send: () => false, disconnect: ignore });
       // A refused signal is an 'error' too. A channel forwards those along with its own.
@@ -86,12 +93,23 @@ export class Facade<Report extends Ended> {
 
   /** Those that the host can read. */
   outputs(): [OutputName, Readable][] {
-    const { stdout, stderr } = this.child;
-    const both: [OutputName, Readable | null][] = [
+    const [, stdout, stderr] = (this.child.stdio ?? []) as (Readable | null)[];
+    const both: [OutputName, Readable | null | undefined][] = [
       ['stdout', stdout],
       ['stderr', stderr],
     ];
     return both.filter((each): each is [OutputName, Readable] => Boolean(each[1]));
+  }
+
+  /** `child.stdout` or `child.stderr` is to be what `make` gives when that is first touched. */
+  show(name: OutputName, make: () => Readable): void {
+    let shown: Readable | undefined;
+    Object.defineProperty(this.child, name, {
+      get: () => (shown ??= make()),
+      set(stream: Readable) {
+        shown = stream;
+      },
+    });
   }
 
   taps(): [OutputName, Tap][] {

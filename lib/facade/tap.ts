@@ -2,9 +2,10 @@ import type { Readable } from 'node:stream';
 import { bufferedIn, hasEnded } from '../node-internals/streams';
 import { isLent } from '../node-internals/lent-streams';
 import { Output, RECENT_BYTES } from '../output/output';
-import { observe } from '../support/observe';
+import { afterAnyListenerLeaves, observe } from '../support/observe';
 import { nextTick, nextTurn } from '../support/timer';
 import { readOn } from './drain';
+import { filterPushes, toBuffer } from './pushes';
 
 const taps = new WeakMap<Readable, Tap>();
 
@@ -35,23 +36,20 @@ export class Tap extends Output {
       for (const chunk of bufferedIn(stream)) if (chunk) this.see(toBuffer(chunk, stream.readableEncoding));
     }
 
-    const push = stream.push.bind(stream);
-    stream.push = (chunk: Chunk | null, chunkEncoding?: BufferEncoding) => {
-      this.see(chunk === null ? null : toBuffer(chunk, chunkEncoding));
-      const wanted = push(chunk, chunkEncoding);
+    filterPushes(stream, (chunk, pass) => {
+      this.see(chunk);
+      const wanted = pass();
       if (chunk === null || !this.#readsAhead) return wanted;
       // Node's pipes go by the answer. Bun's read only when they are asked to.
       if (!wanted && process.versions.bun) nextTurn(() => this.#resume());
       return this.#makeRoom();
-    };
+    });
     observe(stream, 'close', () => this.see(null));
   }
 
   /** From now on a stream that nobody reads does not block its writer: its oldest bytes make way. */
   override readAhead(): void {
-    if (!this.#readsAhead) {
-      this.#stream.on('removeListener', () => nextTick(() => this.#resume()));
-    }
+    if (!this.#readsAhead) afterAnyListenerLeaves(this.#stream, () => nextTick(() => this.#resume()));
     this.#readsAhead = true;
     this.#resume();
   }
@@ -70,12 +68,4 @@ export class Tap extends Output {
     this.#stream.read(excess);
     return true;
   }
-}
-
-/** Bun's pipes push plain arrays of bytes. */
-type Chunk = Uint8Array | string;
-
-function toBuffer(chunk: Chunk, encoding: BufferEncoding | null | undefined): Buffer {
-  if (typeof chunk === 'string') return Buffer.from(chunk, encoding ?? undefined);
-  return Buffer.isBuffer(chunk) ? chunk : Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
 }

@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
 import { callSafely } from '../output/callback';
+import { headOf } from '../output/characters';
 import { STDERR_TAIL_BYTES } from './exit-error';
 import { Tail } from '../output/collector';
 
@@ -18,10 +19,7 @@ export function lineSink(onLine: (line: string) => unknown): (line: string) => v
     }
   };
   return (line) => {
-    // The cut must not leave half of a surrogate pair.
-    const cut =
-      line.length > LONGEST_LINE ? line.slice(0, LONGEST_LINE).replace(/[\uD800-\uDBFF]$/, '') : line;
-    if (cut !== '') callSafely('onDiagnosticLine', call, cut);
+    if (line !== '') callSafely('onDiagnosticLine', call, headOf(line, LONGEST_LINE));
   };
 }
 

@@ -1,3 +1,4 @@
+import { headOf } from '../output/characters';
 import { escapeLine } from '../output/escapes';
 import type { JobReport, RootExit } from './types';
 
@@ -9,7 +10,7 @@ export function describeCommand(command: string, args: readonly unknown[]): stri
     /^[^\s'"]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
   const line = [command, ...args.map((word) => quoted(String(word)))].join(' ');
   if (line.length <= LONGEST_COMMAND) return escapeLine(line);
-  return `${escapeLine(line.slice(0, LONGEST_COMMAND).replace(/[\ud800-\udbff]$/, ''))}…`;
+  return `${escapeLine(headOf(line, LONGEST_COMMAND))}…`;
 }
 
 /** Whether a command that was not found may be a whole line, given as a program's name. */
@@ -56,6 +57,8 @@ export function describeEnd({
       if (exceeded === 'lingerMs')
         return 'was cut short: a helper had not finished its output in time (lingerMs)';
       return overrun ? describeOverrun(exceeded, overrun) : `passed its limit ${exceeded}`;
+    case 'lease':
+      return 'was stopped at the end of its lease';
     case 'abort':
       return 'was aborted';
     case 'terminate':

@@ -6,6 +6,8 @@ import type { Inspector } from '../addon/inspector';
 import { escapeLine } from '../output/escapes';
 import type { Job } from './types';
 
+type Listed = Pick<Job, 'members' | 'isAlive'>;
+
 export function membersWithArgv(job: Job): Member[] {
   const members = job.members();
   if (members.length === 0 && !job.isAlive()) return [];
@@ -23,14 +25,19 @@ export function portsOf(job: Job): Port[] {
   return found;
 }
 
-/** The ports, lowest first, and the members that may have more. */
-export function findListeners(job: Job): { found: Port[]; hidden: Member[] } {
+/**
+ * The ports, lowest first, and the members that may have more. `isolated` takes in those of other network namespaces,
+ * to which the host cannot connect.
+ */
+export function findListeners(job: Listed, { isolated = false } = {}): { found: Port[]; hidden: Member[] } {
   const members = job.members();
   if (members.length === 0 && !job.isAlive()) return { found: [], hidden: [] };
   const { found, hidden } = ask('ports()', (addon) => addon.listenersOf(pidsOf(members)));
   if (found.length + hidden.length === 0) return { found: [], hidden: [] };
   const remains = stillMembers(job);
-  const rows = found.map((row) => ({ ...row, address: toAddress(row.address) }));
+  const rows = found
+    .filter((row) => isolated || !row.isolated)
+    .map(({ port, address, pid }) => ({ port, address: toAddress(address), pid }));
   // A process can hold one socket twice, or share a port among several.
   const distinct = new Map(rows.map((row) => [`${row.port} ${row.address} ${row.pid}`, row]));
   return {
@@ -48,7 +55,7 @@ export function hiddenText(hidden: readonly Member[]): string {
 }
 
 /** A pid that was a member's both before and after a look was not a stranger's in between. */
-function stillMembers(job: Job): Map<number, Member> {
+function stillMembers(job: Listed): Map<number, Member> {
   return new Map(job.members().map((member) => [member.pid, member]));
 }
 

@@ -5,7 +5,7 @@ import { usageOf } from '../support/facts';
 import { merged, readOptions } from '../support/read-options';
 import { now } from '../support/timer';
 import { flag, milliseconds, signalName } from '../support/validate';
-import type { Run } from './run';
+import type { JobCore } from './core';
 import type {
   Job,
   JobReport,
@@ -25,7 +25,7 @@ const KILL_SYNC_MS = 250;
 const inspecting = () => require('./inspect') as typeof import('./inspect');
 
 /** Sends KILL to all of the jobs before it waits, once, for their sweeps. */
-export function killAllSync(runs: readonly Run[]): void {
+export function killAllSync(runs: readonly JobCore[]): void {
   const deadline = now() + KILL_SYNC_MS;
   for (const run of runs) run.order(KILL);
   for (const run of runs) run.liveTree()?.sweepSync(deadline);
@@ -36,17 +36,16 @@ export class JobHandle implements Job {
   readonly mechanism: Mechanism;
   readonly exited: Promise<RootExit>;
   readonly ended: Promise<JobReport>;
-  readonly #run: Run;
+  readonly #run: JobCore;
 
-  constructor(run: Run) {
+  constructor(run: JobCore) {
     this.#run = run;
     this.mechanism = run.mechanism;
     this.exited = run.exited;
     this.ended = run.ended;
   }
 
-  /** Undefined for a job from another copy of the library. */
-  static runOf(job: Job): Run | undefined {
+  static coreOf(job: Job): JobCore | undefined {
     return #run in job ? job.#run : undefined;
   }
 

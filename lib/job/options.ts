@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import type { Command, StdioEntry } from '../backends/command';
 import type { Plan } from '../backends/backend';
+import { isEnviron } from '../backends/host-environment';
 import { invalid } from '../support/errors';
 import { LEFTOVERS, MECHANISMS, WINDOWS_STOPS, type Mechanism } from '../support/facts';
 import { WINDOWS } from '../support/runtime';
@@ -36,6 +37,7 @@ export const JOB_OPTIONS: OptionNames<JobOptions & { detached?: unknown }> = {
     'cwd', 'env', 'stdio', 'shell', 'argv0', 'uid', 'gid', 'serialization', 'windowsVerbatimArguments', 'windowsHide',
     'signal', 'timeoutMs', 'timeout', 'stopSignal', 'killSignal', 'stopOrder', 'graceMs', 'confirmMs', 'leftovers',
     'lingerMs', 'onHostExit', 'realPipes', 'terminal', 'pty', 'allowBreakaway', 'mechanism', 'limits', 'cgroup', 'windowsStop', 'detached',
+    'oomScoreAdj',
   ],
   mistaken: { cancelSignal: 'signal', abortSignal: 'signal', forceKillAfterDelay: 'graceMs' },
 };
@@ -96,7 +98,13 @@ export function toPlan(options: JobOptions & { detached?: unknown }): JobPlan {
   };
 }
 
-export function toCommand(command: string, args: readonly string[], options: JobOptions): Command {
+/** `startsNow`: the command is started before any other code runs, so it needs no copy of `process.env`. */
+export function toCommand(
+  command: string,
+  args: readonly string[],
+  options: JobOptions,
+  startsNow = false,
+): Command {
   if (text('command', command) === '') throw invalid('command', 'a program to run', command);
   // Numbers and the like become strings, as they do for child_process.
   const words = Array.from(args as readonly unknown[], (arg, index) => text(`args[${index}]`, String(arg)));
@@ -105,16 +113,21 @@ export function toCommand(command: string, args: readonly string[], options: Job
     shell === false || shell === '' ? undefined : throughShell(shell, [command, ...words].join(' '));
   const file = line?.file ?? command;
   const verbatim = flag('windowsVerbatimArguments', options.windowsVerbatimArguments ?? false);
+  const env = record('env', options.env ?? process.env);
   const piped: Command = {
     file,
     argv0: text('argv0', options.argv0 ?? file),
     args: line?.args ?? words,
     cwd: toDirectory(options.cwd ?? ''),
-    env: toEnvironment(record('env', options.env ?? process.env)),
+    env: startsNow && isEnviron(env) ? (env as Command['env']) : toEnvironment(env),
     stdio: toStdio(options.stdio ?? 'pipe'),
     mergeStderr: false,
     uid: toId('uid', options.uid),
     gid: toId('gid', options.gid),
+    oomScoreAdj:
+      options.oomScoreAdj === undefined
+        ? undefined
+        : integer('oomScoreAdj', options.oomScoreAdj, -1000, 1000),
     serialization: oneOf('serialization', options.serialization ?? 'json', ['json', 'advanced']),
     realPipes: flag('realPipes', options.realPipes ?? false),
     terminal: flag('terminal', options.terminal ?? false),

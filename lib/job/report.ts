@@ -1,61 +1,64 @@
 import type { Outcome, Plan, TreeEvent, TreeSummary } from '../backends/backend';
-import { exitUnseen } from '../support/errors';
+import type { JobState } from '../backends/state';
 import { usageOf, type Mechanism } from '../support/facts';
 import { now } from '../support/timer';
-import type { JobReport, RootExit } from './types';
+import type { JobReport } from './types';
 
-/** What the owner of a job's ending has told so far, from which the report is made. */
-export class History {
-  exit: RootExit | undefined;
-  /** The first cause, once the ending has begun. */
-  reason: JobReport['reason'] | undefined;
-  exceeded: JobReport['exceeded'];
-  escalated = false;
-  #overrun: JobReport['overrun'];
-  readonly #startedAt = now();
+/** What a report needs to know of how its job was started. */
+export interface Reported {
+  readonly mechanism: Mechanism;
+  readonly plan: Plan;
+  readonly command: { readonly allowBreakaway: boolean };
+}
 
-  begin({ reason, overrun }: Extract<TreeEvent, { reason: unknown }>, plan: Plan): void {
-    this.reason = reason;
-    if (!overrun) return;
-    this.exceeded = overrun.limit;
-    if (overrun.limit !== 'lingerMs') this.#overrun = { limit: plan[overrun.limit] ?? 0, used: overrun.used };
-  }
+/** The end of a job whose root did not start. */
+export function neverStarted(): Extract<TreeEvent, { type: 'end' }> {
+  const usage = { ...usageOf([]), complete: true };
+  return { type: 'end', outcome: 'gone', survivors: [], leftovers: [], usage };
+}
 
-  neverStarted(error: NodeJS.ErrnoException): Outcome & TreeSummary {
-    this.exit = { exitCode: null, signalCode: null, error };
-    this.reason = error.code === 'ABORT_ERR' ? 'abort' : 'spawn-error';
-    return { outcome: 'gone', survivors: [], leftovers: [], usage: { ...usageOf([]), complete: true } };
-  }
+/** `state` has heard of the root's exit, or of the end. `exceeded` is a limit that the host keeps, if it ordered a stop for one. */
+export function reportOf(
+  state: JobState,
+  last: Outcome & TreeSummary,
+  { mechanism, plan, command }: Reported,
+  exceeded?: JobReport['exceeded'],
+): JobReport {
+  const { outcome, survivors, leftovers, usage } = last;
+  const { reason, overrun } = state;
+  const { exitCode, signalCode, error } = state.exit!;
+  const proves = mechanism === 'subreaper' || (mechanism === 'job-object' && !command.allowBreakaway);
+  const gone = proves && outcome === 'gone' ? 'proven' : 'observed';
+  const report: JobReport = {
+    exitCode,
+    signalCode,
+    reason: reason ?? (outcome === 'keeper-lost' || outcome === 'rescued' ? 'keeper-lost' : 'exit'),
+    cleanup: 'because' in last ? 'unconfirmed' : outcome === 'released' ? outcome : gone,
+    escalated: state.escalated,
+    survivors,
+    leftovers,
+    usage,
+    durationMs: now() - state.startedAt,
+  };
+  if (error) report.error = error;
+  if ('because' in last) report.unconfirmedBecause = last.because;
+  if (reason === 'limit') report.exceeded = overrun?.limit ?? exceeded;
+  if (overrun && overrun.limit !== 'lingerMs')
+    report.overrun = { limit: plan[overrun.limit] ?? 0, used: overrun.used };
+  return report;
+}
 
-  report(last: Outcome & TreeSummary, mechanism: Mechanism, allowBreakaway = false): JobReport {
-    const { outcome, survivors, leftovers, usage } = last;
-    const proves = mechanism === 'subreaper' || (mechanism === 'job-object' && !allowBreakaway);
-    const gone = proves && outcome === 'gone' ? 'proven' : 'observed';
-    const { exitCode, signalCode, error } = this.exit ?? {
-      exitCode: null,
-      signalCode: null,
-      error: exitUnseen(),
-    };
-    const report: JobReport = {
-      exitCode,
-      signalCode,
-      reason: this.reason ?? (outcome === 'keeper-lost' || outcome === 'rescued' ? 'keeper-lost' : 'exit'),
-      cleanup: 'because' in last ? 'unconfirmed' : outcome === 'released' ? outcome : gone,
-      escalated: this.escalated,
-      survivors,
-      leftovers,
-      usage,
-      durationMs: now() - this.#startedAt,
-    };
-    if (error) report.error = error;
-    if ('because' in last) report.unconfirmedBecause = last.because;
-    if (this.reason === 'limit') report.exceeded = this.exceeded;
-    if (this.#overrun) report.overrun = this.#overrun;
-    return report;
-  }
+export function keptReport(
+  state: JobState,
+  { members, usage }: Extract<TreeEvent, { type: 'drained' }>,
+  job: Reported,
+): JobReport {
+  const last = { outcome: 'released' as const, survivors: members, leftovers: [], usage };
+  return { ...reportOf(state, last, job), cleanup: 'kept' };
+}
 
-  kept({ members, usage }: Extract<TreeEvent, { type: 'drained' }>, mechanism: Mechanism): JobReport {
-    const summary = { survivors: members, leftovers: [], usage };
-    return { ...this.report({ outcome: 'released', ...summary }, mechanism), cleanup: 'kept' };
-  }
+/** For a caller who takes the output so far as the whole. */
+export function asAnswer(state: JobState, report: JobReport): JobReport {
+  const isShort = state.unfinished && (report.cleanup === 'kept' || report.cleanup === 'released');
+  return isShort ? { ...report, reason: 'limit', exceeded: 'lingerMs' } : report;
 }

@@ -1,7 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
-import type { Launch, Notify, Order, Outcome, Plan, Tree, TreeEvent, TreeSummary } from '../backends/backend';
+import type { Finished, Launch, Notify, Order, Plan, Tree, TreeEvent } from '../backends/backend';
 import type { Command } from '../backends/command';
+import { JobState } from '../backends/state';
 import type { Facade } from '../facade';
 import type { Output, OutputName } from '../output/output';
 import { abortError } from '../support/errors';
@@ -9,9 +10,10 @@ import type { Mechanism } from '../support/facts';
 import { afterListenersLeave } from '../support/host-cleanup';
 import { nextTick, now, type Cancel } from '../support/timer';
 import { blameDirectory } from './bad-directory';
+import type { JobCore } from './core';
 import { channels } from './diagnostics';
 import { JobHandle } from './job';
-import { History } from './report';
+import { asAnswer, keptReport, neverStarted, reportOf } from './report';
 import type { Job, JobReport, RootExit } from './types';
 
 const LONGEST_BLOCK_MS = 60_000;
@@ -26,27 +28,31 @@ export interface PipeReader {
   setReferenced(referenced: boolean): void;
 }
 
+/** Undefined for a job from another copy of the library. */
+export function runOf(job: Job): Run | undefined {
+  return JobHandle.coreOf(job) as Run | undefined;
+}
+
 /** A job as the library holds it: what its owner has told, and the way to give orders. Users get its `job`. */
-export class Run {
+export class Run implements JobCore {
   readonly mechanism: Mechanism;
   readonly launch: Launch;
   readonly exited: Promise<RootExit>;
   readonly ended: Promise<JobReport>;
   report: JobReport | undefined;
-  /** Why the root did not start, as soon as that is known. */
-  failure: NodeJS.ErrnoException | undefined;
   reader: PipeReader | undefined;
   /** Stops a clock that the host keeps, for a caller who takes the clocks over. */
   stopIdleClock: Cancel | undefined;
-  readonly #history = new History();
-  #pid: number | undefined;
+  /** With `tellsExits` in the plan. It must not throw. */
+  onFinished: ((member: Finished) => void) | undefined;
+  readonly #state = new JobState();
+  #exceeded: JobReport['exceeded'];
   #job: Job | undefined;
   #facade: Facade<JobReport> | undefined;
   #resolveExited!: (exit: RootExit) => void;
   #resolveEnded!: (report: JobReport) => void;
   #drained: Promise<RootExit> | undefined;
   #onDrained: (() => void) | undefined;
-  #hasDrained = false;
   #kept: JobReport | undefined;
   #forgetSignal: Cancel | undefined;
   #outputClosed = false;
@@ -57,23 +63,39 @@ export class Run {
   constructor(
     readonly command: Command,
     readonly plan: Plan,
-    start: (notify: Notify) => [Mechanism, Launch],
+    start: (notify: Notify, state: JobState) => [Mechanism, Launch],
   ) {
     this.exited = new Promise((resolve) => (this.#resolveExited = resolve));
     this.ended = new Promise((resolve) => (this.#resolveEnded = resolve));
-    [this.mechanism, this.launch] = start((event) => this.#hear(event));
-    this.#pid = this.launch.pid;
-    if (this.launch.error) this.#fail(this.launch.error);
+    [this.mechanism, this.launch] = start((event) => this.#hear(event), this.#state);
+    const { pid, error } = this.launch;
+    if (pid !== undefined) this.#hear({ type: 'started', pid });
+    if (error) this.#hear({ type: 'failed', error });
   }
 
   /** Blocks, if it is read that early, until the root has been executed or has failed to be. */
   get pid(): number | undefined {
-    if (this.#pid === undefined && !this.failure) this.launch.tree?.awaitStart?.();
-    return this.#pid;
+    if (this.#state.starting) this.launch.tree?.awaitStart?.();
+    return this.#state.pid;
+  }
+
+  /** Why the root did not start, as soon as that is known. */
+  get failure(): NodeJS.ErrnoException | undefined {
+    return this.#state.failure;
   }
 
   get exit(): RootExit | undefined {
-    return this.#history.exit;
+    return this.#state.exit;
+  }
+
+  /** The owner has begun the ending. */
+  get isStopping(): boolean {
+    return this.#state.reason !== undefined;
+  }
+
+  /** A caller waits for the end that it has ordered. */
+  get isAwaited(): boolean {
+    return this.#awaited;
   }
 
   get job(): Job {
@@ -92,7 +114,7 @@ export class Run {
   /** The report. Under `leftovers: 'keep'` it comes at `drained`, if anything is kept. */
   async answer(): Promise<JobReport> {
     if (this.plan.leftovers === 'keep') await this.drained;
-    return this.#kept && this.#staysKept() ? this.#kept : this.ended;
+    return asAnswer(this.#state, this.#kept && this.#staysKept() ? this.#kept : await this.ended);
   }
 
   /** The outputs that the host can read. */
@@ -136,12 +158,13 @@ export class Run {
 
   /** The tree, after it has told what it has to, unless the job is over by then. */
   liveTree(): Tree | undefined {
-    if (!this.report && !this.failure) this.launch.tree?.catchUp();
-    return this.report || this.failure ? undefined : this.launch.tree;
+    if (this.#state.isBefore('ended')) this.launch.tree?.catchUp();
+    return this.#state.isBefore('ended') ? this.launch.tree : undefined;
   }
 
   order(order: Order): void {
     this.liveTree()?.order(order);
+    this.#state.noteOrder(order);
   }
 
   /** Gives an order that ends the job, for a caller who waits for that. */
@@ -155,7 +178,7 @@ export class Run {
 
   /** With `exceeded`: a limit that the host keeps. */
   stop(reason: JobReport['reason'], exceeded?: JobReport['exceeded']): void {
-    this.#history.exceeded ??= exceeded;
+    this.#exceeded ??= exceeded;
     this.order({ type: 'stop', reason, graceMs: undefined, confirmMs: undefined });
   }
 
@@ -191,36 +214,34 @@ export class Run {
   }
 
   #hear(event: TreeEvent): void {
+    this.#state.hear(event);
     switch (event.type) {
-      case 'started':
-        this.#pid = event.pid;
-        return;
       case 'failed':
         return this.#fail(event.error);
       case 'root-exit':
-        this.#resolveExited((this.#history.exit = event.exit));
+        this.#resolveExited(event.exit);
         this.#facade?.exited(event.exit);
         // Not from within the owner's call. As a rule the job has ended by then.
         if (this.#outputClosed) void this.exited.then(() => this.outputClosed());
         return;
+      case 'finished':
+        return this.onFinished?.(event.member);
       case 'drained':
-        if (this.plan.leftovers === 'keep') this.#keep(this.#history.kept(event, this.mechanism));
-        this.#hasDrained = true;
+        if (this.plan.leftovers === 'keep') this.#keep(keptReport(this.#state, event, this));
         return this.#onDrained?.();
       case 'stop':
       case 'kill': {
-        this.#history.begin(event, this.plan);
         const signal = event.type === 'kill' ? 'SIGKILL' : this.plan.stopSignal;
         if (channels.stop.hasSubscribers)
           channels.stop.publish({ job: this.job, reason: event.reason, signal });
         return;
       }
       case 'escalation':
-        this.#history.escalated = true;
         if (channels.escalate.hasSubscribers) channels.escalate.publish({ job: this.job });
         return;
       case 'end':
-        return this.#end(event);
+        return this.#end(reportOf(this.#state, event, this, this.#exceeded));
+      default:
     }
   }
 
@@ -231,11 +252,11 @@ export class Run {
   }
 
   #staysKept(): boolean {
-    return this.liveTree() !== undefined && this.#history.reason === undefined && !this.#awaited;
+    return this.liveTree() !== undefined && this.#state.reason === undefined && !this.#awaited;
   }
 
   async #drain(): Promise<RootExit> {
-    if (!this.#hasDrained) await new Promise<void>((resolve) => (this.#onDrained = resolve));
+    if (!this.#state.drained) await new Promise<void>((resolve) => (this.#onDrained = resolve));
     else await this.exited;
     if (this.reader) this.reader.takePending();
     else await facadeCode().takePending(this.facade.child);
@@ -249,19 +270,16 @@ export class Run {
   #fail(error: NodeJS.ErrnoException): void {
     // Before any listener hears of it, so that all see the cause.
     blameDirectory(error, this.command.cwd);
-    this.failure = error;
     this.#facade?.ended(error);
     // After the child's 'error', which is a tick away once the caller has the facade.
-    nextTick(() => nextTick(() => this.#end(this.#history.neverStarted(error))));
+    nextTick(() => nextTick(() => this.#hear(neverStarted())));
   }
 
-  #end(last: Outcome & TreeSummary): void {
-    const report = (this.report = this.#history.report(last, this.mechanism, this.command.allowBreakaway));
-    const { exitCode, signalCode, error } = report;
-    this.#resolveExited((this.#history.exit ??= { exitCode, signalCode, error }));
-    this.#facade?.ended(error);
+  #end(report: JobReport): void {
+    this.report = report;
+    this.#resolveExited(this.#state.exit!);
+    this.#facade?.ended(report.error);
     this.#forgetSignal?.();
-    this.#hasDrained = true;
     this.#onDrained?.();
     afterListenersLeave(() => this.#resolveEnded(report));
     if (channels.end.hasSubscribers) channels.end.publish({ job: this.job, report });

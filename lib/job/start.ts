@@ -1,4 +1,4 @@
-import type { Backend, Launch, Notify } from '../backends/backend';
+import type { Backend, KnownState, Launch, Notify } from '../backends/backend';
 import { spawnError, type Command } from '../backends/command';
 import { firstBackend, selectBackend, usualMechanism } from '../backends/select';
 import { fillStandardDescriptors } from '../backends/standard-descriptors';
@@ -15,7 +15,7 @@ import type { Job, JobOptions } from './types';
 /** `args` may be left out, which puts the options second. */
 export function spawnInJob(file: string, second?: readonly string[] | JobOptions, third?: JobOptions): Job {
   const [args, options] = readCall<JobOptions>(second, third, JOB_OPTIONS);
-  return startWithChild(toCommand(file, args, options), toPlan(options)).job;
+  return startWithChild(toCommand(file, args, options, true), toPlan(options)).job;
 }
 
 /** For a caller who reads and writes the child's streams. */
@@ -36,19 +36,18 @@ export function start(command: Command, plan: JobPlan, connect: (run: Run) => vo
 }
 
 function launchRun(command: Command, plan: JobPlan): Run {
-  fillStandardDescriptors();
   let mechanism = plan.mechanism ?? usualMechanism();
-  const launchOn = (backend: Backend, notify: Notify): Launch => {
-    mechanism = backend.capabilities.mechanism;
-    // Without a prototype, where a program may have put one of its optional names.
-    return merged(launch(backend, command, plan, notify));
-  };
-  return new Run(command, plan, (notify) => {
+  return new Run(command, plan, (notify, state) => {
+    const launchOn = (backend: Backend): Launch => {
+      mechanism = backend.capabilities.mechanism;
+      // Without a prototype, where a program may have put one of its optional names.
+      return merged(launch(backend, command, plan, notify, state));
+    };
     try {
       const first = plan.mechanism === undefined && !isLimited(plan) && firstBackend();
-      let launched = first && launchOn(first, notify);
+      let launched = first && launchOn(first);
       if (!launched || launched.error?.code === 'ERR_KEEPER_FAILED')
-        launched = launchOn(selectBackend(plan.mechanism), notify);
+        launched = launchOn(selectBackend(plan.mechanism));
       return [mechanism, launched];
     } catch (cause) {
       if (!isSystemError(cause)) throw cause;
@@ -57,12 +56,20 @@ function launchRun(command: Command, plan: JobPlan): Run {
   });
 }
 
-function launch(backend: Backend, command: Command, plan: JobPlan, notify: Notify): Launch {
+function launch(
+  backend: Backend,
+  command: Command,
+  plan: JobPlan,
+  notify: Notify,
+  state: KnownState,
+): Launch {
+  // For a keeper, the addon sees to it.
+  if (backend.capabilities.mechanism === 'process-group') fillStandardDescriptors();
   if (command.pty) requirePty(backend.capabilities.mechanism);
   const kept = keepable(plan, backend.capabilities);
   if (plan.signal?.aborted) return { error: abortError(plan.signal) };
-  if (!command.terminal || !command.restoresTerminal) return backend.launch(command, kept, notify);
+  if (!command.terminal || !command.restoresTerminal) return backend.launch(command, kept, notify, state);
   const { onTerminal } =
     require('../backends/terminal/restore') as typeof import('../backends/terminal/restore');
-  return onTerminal(backend).launch(command, kept, notify);
+  return onTerminal(backend).launch(command, kept, notify, state);
 }

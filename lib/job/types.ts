@@ -31,6 +31,11 @@ export interface JobOptions {
   argv0?: string | undefined;
   uid?: number | undefined;
   gid?: number | undefined;
+  /**
+   * Linux: the root's `oom_score_adj`, from -1000 to 1000, which its descendants inherit. When memory runs out, the
+   * kernel kills a process with a higher value sooner. Where the system refuses the value, the host's stays.
+   */
+  oomScoreAdj?: number | undefined;
   serialization?: SerializationType | undefined;
   windowsVerbatimArguments?: boolean | undefined;
   /** Default `true`. */
@@ -123,7 +128,7 @@ export interface WaitOptions {
 export interface JobReport extends RootExit {
   /** The first cause of the job's end. */
   reason: Reason;
-  /** With `'limit'`: which one was passed. `'lingerMs'`: a helper was cut short. */
+  /** With `'limit'`: which one was passed. `'lingerMs'`: a helper had not finished, so the output may be short. */
   exceeded?: keyof Limits | 'maxBuffer' | 'idleTimeoutMs' | 'lingerMs';
   /** For one of `limits`: its value, and what the tree had used. That is no more, if the kernel refused the rest. */
   overrun?: { limit: number; used: number };

@@ -1,3 +1,4 @@
+import { withRealFs } from '../node-internals/fs';
 import { codedError, errorMessage } from '../support/errors';
 
 /** @ts-ignore A user has one of the two packages, and the other's type is `any`. */
@@ -59,7 +60,7 @@ export function loadSdk(): Sdk {
   if (isBundled(loadVersion1) && !isBundled(loadClient)) loaders.reverse();
   const errors: unknown[] = [];
   for (const load of loaders) {
-    const attempt = load();
+    const attempt = withRealFs(load);
     if ('sdk' in attempt) return attempt.sdk;
     errors.push(attempt.error);
   }

@@ -1,10 +1,12 @@
 // @part each
 // The library's way to the real file system. Programs replace the exports of `fs` (graceful-fs, memfs, test stubs) or
 // divert its binding (mock-fs). Node's own functions and its module loader call both, so a saved function is not enough.
-import fs = require('node:fs');
 import { bindingOf } from './binding';
 
-type Fs = typeof fs;
+type Fs = typeof import('node:fs');
+
+/** `jest.mock` replaces what `require` gives. Node has the other way from 20.16. */
+const fs = process.getBuiltinModule?.('node:fs') ?? (require('node:fs') as Fs);
 
 interface Originals {
   readonly functions: [name: string, original: unknown][];
@@ -22,15 +24,19 @@ const { functions, binding } = ((process as { [ORIGINALS]?: Originals })[ORIGINA
   binding: process.versions.bun || process.versions.deno ? undefined : bindingOf('fs'),
 });
 
+/** By index: before it is optimised, destructuring takes most of a call's time. */
+const isOriginal = (each: Originals['functions'][number]): boolean => exported[each[0]] === each[1];
+
 /** Runs `action`, which must be synchronous, with the program's changes to `fs` set aside. `require` is covered too. */
 export function withRealFs<Result>(action: () => Result): Result {
+  const mock = binding?._mockedBinding;
+  if (!mock && functions.every(isOriginal)) return action();
   const replaced: Originals['functions'] = [];
   for (const [name, original] of functions) {
     if (exported[name] === original) continue;
     replaced.push([name, exported[name]]);
     Reflect.set(exported, name, original);
   }
-  const mock = binding?._mockedBinding;
   if (mock) binding._mockedBinding = undefined;
   try {
     return action();
@@ -69,6 +75,8 @@ export const writeSync = /* @__PURE__ */ real('writeSync');
 export const chownSync = /* @__PURE__ */ real('chownSync');
 export const ftruncateSync = /* @__PURE__ */ real('ftruncateSync');
 export const mkdirSync = /* @__PURE__ */ real('mkdirSync');
+export const readlinkSync = /* @__PURE__ */ real('readlinkSync');
+export const symlinkSync = /* @__PURE__ */ real('symlinkSync');
 export const renameSync = /* @__PURE__ */ real('renameSync');
 
 /** The system's own `realpath`, which also gives each name's true case. */

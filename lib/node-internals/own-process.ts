@@ -61,6 +61,11 @@ export class OwnProcess {
     return this.#handle.pid;
   }
 
+  /** It has had its spawn, whether or not that failed. */
+  get used(): boolean {
+    return this.#state !== 'unused';
+  }
+
   /** Goes on as if the spawn had not been diverted. */
   leaveToNode(): number {
     return this.#handle.spawn(...this.#parameters);

@@ -93,7 +93,7 @@ export interface RootExit {
 
 /** The first cause of a job's end. */
 export type Reason =
-  'exit' | 'terminate' | 'kill' | 'timeout' | 'abort' | 'limit' | 'spawn-error' | 'keeper-lost';
+  'exit' | 'terminate' | 'kill' | 'timeout' | 'abort' | 'limit' | 'lease' | 'spawn-error' | 'keeper-lost';
 
 /** A job's terminal: read what it shows, and write what is typed. `end()` types end-of-file; `destroy()` hangs up. */
 export interface Pty extends Duplex {

@@ -20,12 +20,21 @@ export function observe(emitter: EventEmitter, event: string | typeof THREW, tel
 
 /** Calls `then` after each `removeAllListeners`. */
 export function afterListenersRemoved(emitter: EventEmitter, then: () => void): void {
-  const remove = emitter.removeAllListeners.bind(emitter);
-  // No argument and an undefined one mean different things there.
-  replace(emitter, 'removeAllListeners', (...event: [string?]) => {
-    remove(...event);
+  afterCall(emitter, 'removeAllListeners', then);
+}
+
+/** The event `'removeListener'` would not do: on Node 20 a stream emits none for the last listener of an event. */
+export function afterAnyListenerLeaves(emitter: EventEmitter, then: () => void): void {
+  for (const method of ['removeListener', 'off', 'removeAllListeners'] as const)
+    afterCall(emitter, method, then);
+}
+
+function afterCall(emitter: EventEmitter, method: keyof EventEmitter, then: () => void): void {
+  const original = Reflect.get(emitter, method) as Observer;
+  replace(emitter, method, (...args: never[]): unknown => {
+    const result: unknown = Reflect.apply(original, emitter, args);
     then();
-    return emitter;
+    return result;
   });
 }
 

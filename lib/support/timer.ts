@@ -37,6 +37,11 @@ export function turn(): Promise<void> {
   return new Promise((resolve) => nextTurn(resolve));
 }
 
+/** Blocks the thread, for callers that must finish within their call. */
+export function pauseSync(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}
+
 /** A one-shot timer that takes any delay and never fires before it. */
 export class Timer {
   readonly #due: number;

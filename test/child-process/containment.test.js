@@ -1,7 +1,7 @@
 // What is different from Node. A host's output reaches the test through `writeSync`, since hosts block here.
-const { MECHANISMS, WINDOWS, describeIf, testIf } = require('../support/platform');
+const { WINDOWS, describeIf, testIf } = require('../support/platform');
 const { isRunning, killFixture, waitUntilGone } = require('../support/processes');
-const { startRegistered } = require('./support');
+const { MECHANISMS, startRegistered } = require('./support');
 
 const ENDS_ON_HOST_KILL = ['subreaper', 'watched-group', 'job-object'];
 
@@ -42,7 +42,8 @@ describe.each(MECHANISMS)('with %s', (mechanism) => {
       };
       // A timeout counts only if the tree was up by then.
       let timedOut = [];
-      for (let timeout = 100; !timedOut[1]; timeout *= 4) timedOut = cutShort({ timeout });
+      for (let timeout = 100; !timedOut[1] && timeout < 30_000; timeout *= 4)
+        timedOut = cutShort({ timeout });
       console.log(JSON.stringify([timedOut, cutShort({ maxBuffer: 1 })]));
     });
     await host.closed;
@@ -58,9 +59,12 @@ describe.each(MECHANISMS)('with %s', (mechanism) => {
       const line = 'sleep 60 & echo pid $!';
       const options = (timeout) => ({ shell: true, encoding: 'utf8', timeout });
       let output = '';
-      for (let timeout = 100; !output; timeout *= 4) output = spawnSync(line, options(timeout)).stdout;
+      for (let timeout = 100; !output && timeout < 30_000; timeout *= 4)
+        output = spawnSync(line, options(timeout)).stdout;
       const again = (timeout) =>
-        exec(line, options(timeout), (_, more) => (more ? console.log(output + more) : again(timeout * 4)));
+        exec(line, options(timeout), (_, more) =>
+          more || timeout > 10_000 ? console.log(output + more) : again(timeout * 4),
+        );
       again(200);
       process.stdin.resume();
     });

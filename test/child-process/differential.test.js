@@ -1,11 +1,13 @@
 // Each scenario runs on `node:child_process` and on ours, and must see the same. One host runs them all.
-const { MECHANISMS } = require('../support/platform');
 const { SECTIONS } = require('./scenarios');
-const { FLAG, OBSERVING_MS, observe } = require('./support');
+const { MECHANISMS, FLAG, OBSERVING_MS, observe } = require('./support');
 
-const NAMES = Object.entries(SECTIONS).flatMap(([section, scenarios]) =>
-  Object.keys(scenarios).map((name) => `${section}: ${name}`),
-);
+const NAMES = Object.entries(SECTIONS)
+  .flatMap(
+    ([section, scenarios]) => Object.keys(scenarios).map((name) => `${section}: ${name}`),
+    // The shim's libuv is Linux's, which passes on descriptors that it closes on macOS.
+  )
+  .filter((name) => !(process.env.XNU_SHIM && name.includes('what the host has inherited')));
 
 let expected;
 beforeAll(async () => {

@@ -6,6 +6,7 @@ const { promisify } = require('node:util');
 const { ROOT } = require('../support/host');
 const { WINDOWS, describeIf } = require('../support/platform');
 const { scratchFolder } = require('../support/scratch');
+const { withNodeOptions } = require('./support');
 
 const NAME = 'spawn-in-job/register';
 
@@ -128,7 +129,7 @@ describeIf(!WINDOWS)('under the flag', () => {
   test.each([
     ['--import', ['--max-old-space-size=500', '--import', NAME], {}],
     ['--require=', [`--require=${NAME}`], {}],
-    ['NODE_OPTIONS', [], { NODE_OPTIONS: `--import "${NAME}"` }],
+    ['NODE_OPTIONS', [], withNodeOptions(`--import "${NAME}"`)],
   ])('a fork and a worker in another directory have the flag of %s', async (_, flags, env) => {
     const main = () => {
       const { execSync, fork } = require('node:child_process');

@@ -2,10 +2,10 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { spawnSync } = require('node:child_process');
 const { ROOT, inHost } = require('../support/host');
-const { LINUX, MECHANISMS, WINDOWS, testIf } = require('../support/platform');
+const { LINUX, WINDOWS, testIf } = require('../support/platform');
 const { waitUntilGone } = require('../support/processes');
 const { scratchFolder } = require('../support/scratch');
-const { TREES, startRegistered } = require('./support');
+const { MECHANISMS, TREES, startRegistered, withNodeOptions } = require('./support');
 
 const FLAG = 'spawn-in-job/register';
 
@@ -25,7 +25,7 @@ describe('the flag', () => {
   test.each([
     ['--import', ['--import', FLAG], {}],
     ['--require, and warns of nothing', ['--pending-deprecation', '--require', FLAG], {}],
-    ['NODE_OPTIONS', [], { NODE_OPTIONS: `--import ${FLAG}` }],
+    ['NODE_OPTIONS', [], withNodeOptions(`--import ${FLAG}`)],
   ])('reaches a named import through %s', (_, flags, env) => {
     expect(node([...flags, '--input-type=module', '-e', program], env)).toBe(`${MECHANISMS[0]} true\n`);
   });
@@ -39,7 +39,7 @@ describe('the flag', () => {
     const main = () => {
       const files = Object.keys(require.cache)
         .map((file) => require('node:path').basename(file))
-        .filter((name) => name !== 'each.js');
+        .filter((name) => name !== 'each.js' && name !== 'as-darwin.js');
       console.log(files, process.moduleLoadList.includes('NativeModule child_process'));
     };
     const script = path.join(scratchFolder(), 'main.js');
@@ -137,6 +137,20 @@ testIf(!WINDOWS)('the library spawns through one file, which the flag lets pass'
     );
   });
   expect(spawning).toEqual([path.join('backends', 'uncontained.ts')]);
+});
+
+testIf(!WINDOWS)("a host lives to hear of a terminate() that outlasts the child's own exit", async () => {
+  const host = startRegistered(async () => {
+    const { jobOf, spawn } = require('spawn-in-job/child_process');
+    const slow = `trap 'sleep 0.3; exit' TERM; echo; exec >&-; sleep 50 & wait`;
+    const child = spawn('sh', ['-c', 'sh -c "$0" & exec sleep 50', slow], {
+      stdio: ['ignore', 'pipe', 'ignore'],
+    });
+    await require('node:events').once(child.stdout, 'data');
+    console.log((await jobOf(child).terminate()).reason);
+  });
+  await host.closed;
+  expect(host.stdout.text).toBe('terminate\n');
 });
 
 test("jobOf gives a job whose child and output are the caller's", async () => {

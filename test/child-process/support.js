@@ -3,7 +3,13 @@ const path = require('node:path');
 const { promisify } = require('node:util');
 const { compiled } = require('../support/compile');
 const { ROOT, startHost } = require('../support/host');
-const { LINUX, MECHANISMS, WINDOWS } = require('../support/platform');
+const { LINUX, MECHANISMS: ALL, WINDOWS } = require('../support/platform');
+
+/** `'responsibility'` is used only when it is named, which a program under the flag cannot do. */
+const MECHANISMS = ALL.filter((mechanism) => mechanism !== 'responsibility');
+
+/** The shim for macOS reaches each Node through this variable too. */
+const withNodeOptions = (options) => ({ NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ''} ${options}` });
 
 /** How to start a host in which `mechanism` is the best there is: a program under the flag names none. */
 function limitedTo(mechanism) {
@@ -54,4 +60,13 @@ function startRegistered(main, mechanism = MECHANISMS[0], data = {}) {
   return startHost(source, { ...TREES, ...data }, { wrapper, env, detached: !WINDOWS });
 }
 
-module.exports = { FLAG, OBSERVING_MS, TREES, limitedTo, observe, startRegistered };
+module.exports = {
+  FLAG,
+  MECHANISMS,
+  OBSERVING_MS,
+  TREES,
+  limitedTo,
+  observe,
+  startRegistered,
+  withNodeOptions,
+};

@@ -1,8 +1,8 @@
 const { needsTools } = require('../support/needs');
-const { MECHANISMS, WINDOWS, describeIf } = require('../support/platform');
+const { WINDOWS, describeIf } = require('../support/platform');
 const { waitUntilGone } = require('../support/processes');
 const { inTerminal } = require('../terminal/support');
-const { limitedTo } = require('./support');
+const { MECHANISMS, limitedTo } = require('./support');
 
 describeIf(!WINDOWS && needsTools('python3'))('on a terminal', () => {
   test.each(MECHANISMS)('children prompt on it, and Ctrl-C reaches them, with %s', async (mechanism) => {

@@ -64,7 +64,7 @@ describeIf(!WINDOWS)('hard shapes', () => {
       'a timeout ends $what',
       async (shape) => {
         // On a busy machine the timeout can come before the shape is complete; a longer one is tried then.
-        for (let timeoutMs = 100; ; timeoutMs *= 3) {
+        for (const timeoutMs of [100, 300, 900, 2700, 8100]) {
           const program = shapesProgram();
           const dueAt = performance.now() + timeoutMs;
           const { job, output } = start(program, shape.args, { env: witness.env, graceMs: 30, timeoutMs });
@@ -87,6 +87,7 @@ describeIf(!WINDOWS)('hard shapes', () => {
           await waitUntil(() => !witness.isHeld());
           return;
         }
+        throw new Error('The shape was never complete before its timeout');
       },
     );
   });

@@ -8,8 +8,9 @@ const { promisify } = require('node:util');
 const { execInJob, spawnInJob } = require('spawn-in-job');
 const { ProcessRegistry, createTerminalHandlers } = require('spawn-in-job/acp');
 const { HookRunner } = require('spawn-in-job/hooks');
-const { ROOT, startHost } = require('../support/host');
-const { HUGE_MS, LINUX, SEES_HELPERS, testIf } = require('../support/platform');
+const { ROOT, inHost, startHost } = require('../support/host');
+const { HUGE_MS, LINUX, MECHANISMS, SEES_HELPERS, describeIf, testIf } = require('../support/platform');
+const { isRunning } = require('../support/processes');
 const { scratchFolder } = require('../support/scratch');
 const { blockUntil, eachMechanism, expectGone } = require('./harness');
 
@@ -18,22 +19,30 @@ const CLI = path.join(ROOT, 'dist', 'cli', 'main.js');
 /** Silent for longer than background work may be idle, and than it may linger. */
 const LATE = 'exec > >(sleep 1.3; cat); echo hello';
 const NEVER = 'exec > >(sleep 50; cat); echo hello';
+const SERVER = `"${process.execPath}" -e '
+  net.createServer().listen(0, "127.0.0.1", () => process.env.UP && (fs.writeSync(1, "up\\n"), fs.writeFileSync(process.env.UP, "")));
+  setTimeout(process.exit, 50_000)'`;
 const THROUGH_TEE = 'exec > >(tee /dev/null); head -c 400000 /dev/zero';
 
 eachMechanism(
   ({ mechanism, promises }) => {
     const bash = (line, options) => execInJob('bash', ['-c', line], { mechanism, ...options });
 
-    test.each([
+    test.concurrent.each([
       ['is silent at first', LATE],
       ['starts a child for the work', 'exec > >(sleep 0.3; sort | cat); seq 3'],
       ['feeds another helper', 'exec > >(sleep 0.3; cat) 2> >(sleep 0.3; cat); echo out; echo err >&2'],
       [
         'has read all, and closed its stdin',
-        'exec > >(read -r line; sleep 0.1; exec <&-; sleep 1.2; echo $line); echo hi',
+        'exec > >(read -r line; sleep 0.8; exec <&-; sleep 0.5; echo $line); echo hi',
       ],
       // macOS does not show whether a named pipe has writers.
-      ...(LINUX ? [['reads a named pipe', 'mkfifo p; (sleep 0.3; cat) <p & exec >p; rm p; echo hello']] : []),
+      ...(LINUX
+        ? [
+            ['reads a named pipe', 'mkfifo p; (sleep 0.3; cat) <p & exec >p; rm p; echo hello'],
+            ['leaves input in a named pipe for long', 'mkfifo p; (sleep 1.3; cat) <p & echo hello >p'],
+          ]
+        : []),
     ])('the output of a helper that %s arrives', async (_, line) => {
       const [ours, theirs] = await Promise.all([
         bash(line, { cwd: scratchFolder() }),
@@ -56,12 +65,15 @@ eachMechanism(
       expect([ours, theirs]).toEqual(Array(2).fill('9\n8\n7\n6\n5\n4\n3\n2\n1\n'));
     });
 
-    test.each(['kill', 'release', 'keep'])('it finishes under leftovers: %s too', async (leftovers) => {
-      expect(await bash('exec > >(sleep 0.3; cat); echo hello', { leftovers })).toMatchObject({
-        stdout: 'hello\n',
-        failed: false,
-      });
-    });
+    test.concurrent.each(['kill', 'release', 'keep'])(
+      'it finishes under leftovers: %s too',
+      async (leftovers) => {
+        expect(await bash('exec > >(sleep 0.3; cat); echo hello', { leftovers })).toMatchObject({
+          stdout: 'hello\n',
+          failed: false,
+        });
+      },
+    );
 
     test('nothing is lost while the host is blocked', async () => {
       const both = [bash(THROUGH_TEE, { realPipes: false }), plain('bash', ['-c', THROUGH_TEE])];
@@ -124,6 +136,121 @@ eachMechanism(
       expect(result).toMatchObject({ stdout: 'hello\n', failed: false });
     });
 
+    test.concurrent.each([
+      ['stop', 'sleep 50'],
+      ['kill', 'sleep 50'],
+      ['stop', "(trap '' TERM; sleep 50)"],
+      ...(LINUX ? [['stop', 'cat < <(sleep 50)']] : []),
+    ])("that one then has a helper's time, under leftovers: %s beside %s", async (leftovers, server) => {
+      const line = `exec > >(while read l; do sleep 0.05; echo $l; done; sort); ${server} & sleep 0.05; seq 30`;
+      const result = await bash(line, { leftovers, graceMs: 300 });
+      expect(result.stdout.trim().split('\n')).toHaveLength(30);
+      expect(result).toMatchObject({ failed: false, escalated: server.includes('trap') });
+      expect(result.leftovers).toContainEqual(expect.objectContaining({ name: 'sleep' }));
+    });
+
+    testIf(LINUX)('so does one behind a named pipe that holds unread input', async () => {
+      const line = 'mkfifo p; (sleep 1.3; sort) <p & exec >p; sleep 50 & echo hello';
+      expect((await bash(line, { cwd: scratchFolder() })).stdout).toBe('hello\n');
+    });
+
+    test.concurrent('and if it is cut, that is a failure', async () => {
+      const line = 'exec > >(sleep 50; cat); sleep 50 & echo hello';
+      const result = await bash(line, { lingerMs: 300, graceMs: 300, reject: false });
+      expect(result).toMatchObject({ reason: 'limit', exceeded: 'lingerMs', failed: true });
+    });
+
+    test.concurrent.each([
+      ['keep', { lingerMs: 200 }],
+      ['keep', { timeoutMs: 1000 }],
+      ['release', { lingerMs: 200 }],
+    ])('under %s, a helper that is late for %j runs on, and the result says so', async (leftovers, bound) => {
+      const cwd = scratchFolder();
+      const line =
+        'echo hello | { until [ -e go ] || ((SECONDS > 30)); do sleep 0.05; done; cat >f; mv f done; } &';
+      const execution = bash(line, { cwd, leftovers, reject: false, ...bound });
+      const cleanup = leftovers === 'keep' ? 'kept' : 'released';
+      expect(await execution).toMatchObject({ failed: true, exceeded: 'lingerMs', cleanup });
+      fs.writeFileSync(path.join(cwd, 'go'), '');
+      while (!fs.existsSync(path.join(cwd, 'done'))) await delay(20);
+      expect(fs.readFileSync(path.join(cwd, 'done'), 'utf8')).toBe('hello\n');
+      expect((await execution.job.terminate()).exceeded).toBeUndefined();
+    });
+
+    test.each([
+      ['', `echo y | ${SERVER} &`],
+      ['behind a wrapper', `echo y | { sleep 50 & ${SERVER}; :; } &`],
+      ['whose stdin is held open', `sleep 50 | ${SERVER} &`],
+    ])('a member that listens on a port %s is background work', async (_, line) => {
+      const kept = bash(line, { leftovers: 'keep' });
+      const results = await Promise.all([bash(line), kept]);
+      await kept.job.terminate();
+      expect(results).toMatchObject([{ failed: false }, { failed: false, cleanup: 'kept' }]);
+      expect(results[0].leftovers).not.toEqual([]);
+    });
+
+    test("a server's own logger is still a helper", async () => {
+      const line = `${SERVER} > >(sort -r) & until [ -e up ]; do sleep 0.02; done`;
+      expect((await bash(line, { cwd: scratchFolder(), env: { ...process.env, UP: 'up' } })).stdout).toBe(
+        'up\n',
+      );
+    });
+
+    test.concurrent.each(['end', 'write'])(
+      'a child that Node has fed with %s() through a socket finishes',
+      async (method) => {
+        const source = `const { stdin } = child_process.spawn('sh', ['-c', 'sleep 1.2; cat'], { stdio: ['pipe', 1, 2] });
+        stdin.${method}('hello', () => process.exit())`;
+        const results = await Promise.all([
+          execInJob(process.execPath, ['-e', source], { mechanism }),
+          plain(process.execPath, ['-e', source]),
+        ]);
+        expect(results.map(({ stdout }) => stdout)).toEqual(['hello', 'hello']);
+      },
+    );
+
+    test.concurrent.each([
+      ['through tee', 'exec > >(tee f) 2>&1; KID', 'read all; sleep 0.4; echo $all', "['pipe', 1, 2]"],
+      [
+        'to the job after a redirection',
+        'KID >f',
+        'read all; { sleep 0.4; } >/dev/null 2>&1; echo $all',
+        "['pipe', 1, 2]",
+      ],
+      ['to a file', 'KID', 'sleep 0.4; cat >f', "'pipe'"],
+    ])('so does one whose output goes %s', async (_, line, work, stdio) => {
+      const cwd = scratchFolder();
+      const KID = `child_process.spawn('sh', ['-c', '${work}'], { stdio: ${stdio} }).stdin.end('hello\\n', () => process.exit())`;
+      await bash(line.replace('KID', `"${process.execPath}" -e "$KID"`), {
+        cwd,
+        env: { ...process.env, KID },
+      });
+      expect(fs.readFileSync(path.join(cwd, 'f'), 'utf8')).toBe('hello\n');
+    });
+
+    test("one that has neither input nor the job's output is background work", async () => {
+      const source = `child_process.spawn('sleep', ['50']); process.exit()`;
+      const result = await execInJob(process.execPath, ['-e', source], { mechanism, lingerMs: 4000 });
+      expect(result).toMatchObject({ failed: false, leftovers: [{ name: 'sleep' }] });
+    });
+
+    test.concurrent('what a helper leaves behind is a helper', async () => {
+      const { stdout } = await bash(
+        'seq 3 > >(sleep 0.3; while read l; do (sleep 0.4; echo x) </dev/null & done)',
+      );
+      expect(stdout).toBe('x\nx\nx\n');
+    });
+
+    test("under 'keep', nobody waits for a script on a pipe, as from a heredoc, that holds none of the output", async () => {
+      const execution = bash('sh >/dev/null 2>&1 < <(echo "sleep 50; :"; seq 9999) &\nsleep 0.1', {
+        leftovers: 'keep',
+      });
+      expect(await execution.finally(() => execution.job.kill())).toMatchObject({
+        failed: false,
+        cleanup: 'kept',
+      });
+    });
+
     test("an agent's helper that is cut makes its shutdown unclean", async () => {
       const job = spawnInJob('bash', ['-c', 'exec 2> >(sleep 50; cat); cat; echo goodbye >&2'], {
         mechanism,
@@ -137,7 +264,17 @@ eachMechanism(
       });
     });
 
-    test('a server with a dead stdin is background work after all', async () => {
+    describeIf(mechanism === MECHANISMS[0])('a helper that has read all is not resting while it', () => {
+      const EACH_SECOND = `"${process.execPath}" -e 'for (let n = 1; n < 7; n++) setTimeout(console.log, n * 1000, n)'`;
+      test.concurrent.each([
+        ['starts programs', `seq 6 > >(xargs -n1 sh -c 'sleep 1; mkdir $0'; ls)`],
+        ...(LINUX ? [['writes', `: > >(exec ${EACH_SECOND})`]] : []),
+      ])('%s', async (_, line) => {
+        expect((await bash(line, { cwd: scratchFolder() })).stdout).toBe('1\n2\n3\n4\n5\n6\n');
+      });
+    });
+
+    test.concurrent('a server with a dead stdin is background work after all', async () => {
       const result = await bash('echo config | { cat; exec sleep 50; } &');
       expect(result).toMatchObject({ stdout: 'config\n', failed: false, leftovers: [{ name: 'sleep' }] });
     });
@@ -186,6 +323,28 @@ eachMechanism(
     });
   },
   () => SEES_HELPERS,
+);
+
+testIf(SEES_HELPERS)(
+  'the shell answers while a batch behind a pipe runs on, and stops it with the host',
+  async () => {
+    const main = async (cwd) => {
+      const shell = require('spawn-in-job/shell').createShell({ cwd });
+      const batch =
+        'seq 3 | while read i; do until [ -e go ] || ((SECONDS > 30)); do sleep 0.1; done; echo $i; done &';
+      const replies = await Promise.all([shell.run(batch), shell.run('echo y | sleep 50 &')]);
+      require('node:fs').writeFileSync(`${cwd}/go`, '');
+      const { output } = await shell.read(replies[0].id, { waitMs: 20_000 });
+      return { replies, output };
+    };
+    const { replies, output } = await inHost(main, scratchFolder());
+    expect(replies).toMatchObject(Array(2).fill({ state: 'exited', exitCode: 0, output: '' }));
+    expect(output).toBe('1\n2\n3\n');
+    const pids = replies[1].background.map(({ pid }) => pid);
+    expect(pids).toHaveLength(1);
+    blockUntil(() => !pids.some(isRunning));
+    expectGone(pids);
+  },
 );
 
 testIf(SEES_HELPERS)("under the flag a helper finishes after the host's end", async () => {

@@ -65,6 +65,26 @@ eachMechanism(
       );
     }
 
+    testIf(!WINDOWS)("an inner job's members are left to their own keeper in a large group too", async () => {
+      const crowd = `for (let count = 0; count < 60; count++) child_process.spawn('sleep', ['50'], { stdio: 'ignore' });`;
+      const inner = innerHost(shapesProgram(), ['counting', '0'], {
+        mechanism,
+        terminal: true,
+        graceMs: HUGE_MS,
+      });
+      const { job, output, pids } = node(crowd + inner, {
+        cwd: ROOT,
+        graceMs: HUGE_MS,
+        stopSignal: 'SIGUSR2',
+      });
+      const [member] = await pids(1);
+      job.terminate();
+      // The outer job's own signal would have killed it.
+      await output.match(/term/);
+      await job.exited;
+      expect(isRunning(member)).toBe(true);
+    });
+
     testIf(!WINDOWS)('an inner job keeps its own, shorter grace', async () => {
       const { job, pids } = nest(shapesProgram(), ['counting'], { graceMs: 50 }, { graceMs: HUGE_MS });
       const all = await pids(2);

@@ -25,6 +25,32 @@ describeIf(ROOT)('as root', () => {
       expect(output.text).toBe(`${NOBODY} ${NOBODY}\n`);
     });
 
+    testIf(canDropKill)(
+      "without CAP_SYS_PTRACE, as in Docker, another user's helpers and ports are seen",
+      async () => {
+        const main = async (given) => {
+          const { execInJob, spawnInJob } = require('spawn-in-job');
+          const options = { ...given, cwd: '/' };
+          const { stdout } = await execInJob('bash', ['-c', 'exec > >(sleep 0.4; cat); echo hello'], options);
+          const job = spawnInJob(
+            process.execPath,
+            ['-e', 'net.createServer().listen(0, "127.0.0.1")'],
+            options,
+          );
+          await job.waitFor({ port: 'any' }, { timeoutMs: 20_000 }).finally(() => job.kill());
+          return [
+            stdout,
+            require('node:fs')
+              .readFileSync('/proc/thread-self/status', 'utf8')
+              .match(/^[UG]id.*/gm),
+          ];
+        };
+        expect(
+          await inHost(main, { mechanism, uid: NOBODY, gid: NOBODY }, { wrapper: WITHOUT_PTRACE }),
+        ).toEqual(['hello\n', ['Uid:\t0\t0\t0\t0', 'Gid:\t0\t0\t0\t0']]);
+      },
+    );
+
     testIf(canDropKill)('a member that may not be signalled is reported, and shields no child', async () => {
       const untouchable = `exec setpriv --reuid=${NOBODY} sh -c 'echo pid $$; exec sleep 50'`;
       const script = `(sh -c 'echo pid $$; exec setsid sleep 50' & sleep 0.1; ${untouchable}) & wait`;
@@ -80,7 +106,7 @@ testIf(canDropKill)(
     const main = async (uid) => {
       const { spawnInJob } = require('spawn-in-job');
       const serve = 'net.createServer().listen(0, "127.0.0.1")';
-      const script = `setpriv --reuid=${uid} sh -c 'echo up; exec sleep 50' & exec "$0" -e '${serve}'`;
+      const script = `setpriv --ruid=${uid} sh -pc 'echo up; exec sleep 50' & exec "$0" -e '${serve}'`;
       const job = spawnInJob('sh', ['-c', script, process.execPath], { cwd: '/' });
       await Promise.all([job.waitFor({ output: 'up' }), job.waitFor({ port: 'any' })]);
       const calls = [() => job.ports(), () => job.waitFor({ port: 1 }, { timeoutMs: 1 })];

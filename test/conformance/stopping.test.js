@@ -49,6 +49,24 @@ eachMechanism(
       expect(termsIn(output.text)).toEqual(all.sort((a, b) => a - b));
     });
 
+    testIf(LINUX && promises.daemons)(
+      'so does a member that has left a large group, and a clean-up that leaves it gets none',
+      async () => {
+        const script = `trap 'setsid sh -c "sleep 0.2; echo cleaned" & exit' TERM
+        for i in $(seq 100); do sleep 50 & done; ("$0" counting 1; :) & wait`;
+        const { job, output, pids } = start('sh', ['-c', script, shapesProgram()], { graceMs: HUGE_MS });
+        const counting = await pids(2);
+        job.terminate();
+        await Promise.all([
+          output.match(/cleaned/),
+          ...counting.map((pid) => output.match(new RegExp(`term ${pid}`))),
+        ]);
+        job.kill();
+        await job.closed;
+        expect(termsIn(output.text)).toEqual(counting.sort((a, b) => a - b));
+      },
+    );
+
     test('KILL follows when the grace runs out, and no sooner', async () => {
       const { job, pids } = start(shapesProgram(), ['counting'], { graceMs: HUGE_MS });
       await pids(2);

@@ -55,7 +55,7 @@ describeIf(!WINDOWS)('the plain case', () => {
     const { child } = execution.job;
     expect([child.exitCode, await text(child.stdout), (await execution.job.closed).exitCode]).toEqual([
       3,
-      '',
+      'hi\n',
       3,
     ]);
   });

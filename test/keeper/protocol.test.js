@@ -29,6 +29,7 @@ test('a census comes back whole, whatever its members are named', () => {
     expect(decode(encode([type, cpuMicros, peak, ...members.flatMap(rowOf)]))).toEqual({
       type,
       census: {
+        byHost: false,
         members: members.map(({ cpuMicros, ...rest }) => ({ ...rest, cpuMs: cpuMicros / 1000 })),
         finishedCpuMs: cpuMicros / 1000,
         finishedPeakBytes: peak,

@@ -93,7 +93,7 @@ describe.each([
   /** An addon that loads, and lacks a call of this release. */
   const older = (at) => {
     const addon = at('spawn-in-job.glibc.node');
-    const bytes = fs.readFileSync(addon, 'latin1').replaceAll('watchDescriptor\0', 'watchDescriptoR\0');
+    const bytes = fs.readFileSync(addon, 'latin1').replaceAll('unreadBytes\0', 'unreadByteS\0');
     fs.writeFileSync(addon, bytes, 'latin1');
   };
 

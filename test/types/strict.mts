@@ -1,4 +1,5 @@
 import { spawnInJob, type Job, type JobOptions, type TerminateOptions } from 'spawn-in-job';
+import { createShell, type RunOptions, type ShellOptions } from 'spawn-in-job/shell';
 
 // The streams are there under the default stdio, and only there.
 spawnInJob('a').child.stdout.resume();
@@ -25,3 +26,15 @@ export const general: Job[] = [piped, spawnInJob('a', { stdio: 'ignore' }), spaw
 // Every option may be given as undefined.
 declare function unset<Options>(): Record<keyof Options, undefined>;
 void spawnInJob('a', unset<JobOptions>()).terminate(unset<TerminateOptions>());
+
+// The shell's types refuse what its calls refuse.
+const shell = createShell(unset<ShellOptions>()).on('exit', ({ finished }) => finished[0]?.exitCode);
+void shell.run('a', unset<RunOptions>());
+// @ts-expect-error -- the shell sets it
+createShell({ job: { cwd: '/' } });
+// @ts-expect-error -- close() could not end it
+createShell({ job: { leftovers: 'release' } });
+// @ts-expect-error -- only a line has a folder
+void shell.read(1, { cwd: '/' });
+// @ts-expect-error -- there is no such event
+shell.on('data', () => {});

@@ -17,7 +17,7 @@ export type Phase =
 export type State = ReturnType<typeof start>;
 
 export type Event =
-  | Order
+  | Exclude<Order, { type: 'spare' }>
   | { type: 'root-exit'; othersRemain: boolean }
   | { type: 'host-gone'; interrupted: boolean }
   | { type: 'looked'; activity: Activity; helpers: Helpers; readers: boolean }
@@ -26,10 +26,11 @@ export type Event =
 export type Ask = 'ask-all' | 'ask-orphans' | 'ask-writers' | 'ask-rest';
 
 export type Effect =
-  | `tell-${'stop' | 'kill' | 'escalation' | 'drained'}`
+  | `tell-${'stop' | 'kill' | 'escalation' | 'unfinished' | 'drained'}`
   | 'look'
   | 'list-leftovers'
   | Ask
+  | 'kill-writers'
   | 'kill'
   | 'give-up'
   | 'release'
@@ -57,6 +58,9 @@ export function start({ timeoutMs, confirmMs }: Policy, now: number) {
     hostGone: false,
     helping: false,
     readers: false,
+    askedWriters: false,
+    killedWriters: false,
+    killWritersAt: Infinity,
     drained: false,
     leaving: false,
     lookedAt: 0,
@@ -124,6 +128,8 @@ class Turn {
       case 'root-exit':
         return this.#onRootExit(event.othersRemain);
       case 'gone':
+        if (this.#isOpen && state.askedWriters)
+          this.effects.push(this.plan.leftovers === 'kill' ? 'tell-kill' : 'tell-stop');
         return this.#enter('ended', Infinity, 'finish');
       case 'host-gone':
         return this.#onHostGone(event.interrupted);
@@ -131,8 +137,7 @@ class Turn {
         state.outputClosed = true;
         return;
       case 'looked':
-        state.readers = event.readers;
-        return this.#onLooked(event.activity, event.helpers);
+        return this.#onLooked(event.activity, event.helpers, event.readers);
       case 'clock':
         return this.#onClock();
     }
@@ -147,9 +152,14 @@ class Turn {
     return this.plan.leftovers === 'wait' || this.plan.leftovers === 'keep';
   }
 
+  get #endsLeftovers(): boolean {
+    return this.state.leaving || this.plan.leftovers === 'stop' || this.plan.leftovers === 'kill';
+  }
+
   /** Whatever ends the job now cuts nothing that was wanted, so the root's exit stays the cause. */
   get #isDone(): boolean {
-    return this.state.phase === 'lingering' && !this.state.helping && !this.#keepsLeftovers;
+    const { phase, helping, readers } = this.state;
+    return phase === 'lingering' && !helping && !readers && !this.#keepsLeftovers;
   }
 
   /** The job only waits for its helpers' output. Whatever would end it lets them go with the rest. */
@@ -174,17 +184,15 @@ class Turn {
 
   #stop(reason: Reason, ownGraceMs = this.plan.graceMs): void {
     const { state, now } = this;
-    if (this.#letsGo) return this.#enter('ended', Infinity, 'release');
+    if (this.#letsGo) return this.#drainAndSettle();
     this.#begin('tell-stop', reason);
     if (!this.plan.canAsk) return this.#enter('killing', state.confirmMs, 'kill');
     const graceMs = state.killAt === Infinity ? ownGraceMs : Math.max(state.killAt - now, 0);
-    // A `sort` whose pipe a server has inherited finishes only once that server has gone.
-    const sparesReaders = state.phase === 'lingering' && state.readers;
-    if (this.plan.stopOrder === 'all' && !sparesReaders) return this.#enter('stopping', graceMs, 'ask-all');
     this.#enter('stopping', graceMs);
+    if (this.plan.stopOrder === 'all')
+      return void this.effects.push(state.askedWriters ? 'ask-rest' : 'ask-all');
     state.askRestAt = now + graceMs / 2;
-    if (sparesReaders) this.effects.push('ask-writers');
-    else this.#askOrphans();
+    this.#askOrphans();
   }
 
   /** No system tells when a member further down loses its parent, so this is repeated. */
@@ -194,7 +202,7 @@ class Turn {
   }
 
   #kill(reason: Reason): void {
-    if (this.#letsGo) return this.#enter('ended', Infinity, 'release');
+    if (this.#letsGo) return this.#drainAndSettle();
     if (this.#isOpen) this.#begin('tell-kill', reason);
     if (this.#isOpen || this.state.phase === 'stopping') this.#enter('killing', this.state.confirmMs, 'kill');
   }
@@ -262,37 +270,73 @@ class Turn {
     const { state, now } = this;
     // A host that is waiting for the job's end reads nothing.
     const helpers = seen === 'stalled' && state.hostGone && this.plan.holdsHost ? 'resting' : seen;
-    if (helpers !== 'stalled') state.helpedMs += now - state.lookedAt;
+    if (helpers !== 'stalled' && state.killWritersAt === Infinity) state.helpedMs += now - state.lookedAt;
     if (activity !== 'stalled') state.lingeredMs += now - state.lookedAt;
     state.lookedAt = now;
     if (helpers !== 'resting') state.restingSince = now;
-    state.helping =
+    const helps =
       helpers === 'resting'
         ? now - state.restingSince < RESTING_MS
         : helpers === 'working' || helpers === 'stalled';
+    state.helping = helps && !state.drained;
     // Where work cannot be seen, whoever holds the output open may still have some to write.
     const idle = activity === 'idle' || (activity === 'unseen' && state.outputClosed);
     if (!idle || helpers === 'settling') state.idleSince = now;
   }
 
-  #onLooked(activity: Activity, helpers: Helpers): void {
+  #onLooked(activity: Activity, helpers: Helpers, readers: boolean): void {
     const { state, now } = this;
-    const { leftovers, helperMs, lingerMs } = this.plan;
+    const { leftovers, helperMs, lingerMs, graceMs } = this.plan;
     if (state.phase !== 'lingering') return;
     this.#account(activity, helpers);
+    state.readers = readers && !state.drained;
     state.lookAt = now + LOOK_EVERY_MS;
-    const overdue = state.helpedMs >= helperMs;
+    const overdue = state.helpedMs >= Math.max(helperMs, state.askedWriters ? graceMs / 2 : 0);
     if (state.helping) {
-      if (overdue && (leftovers !== 'wait' || state.leaving)) this.#cutHelpers();
-      return;
+      state.killWritersAt = Infinity;
+      if (!overdue) return;
+      return this.#endsLeftovers ? this.#cutHelpers() : this.#drainAndSettle();
     }
-    const over = overdue || state.lingeredMs >= lingerMs || now - state.idleSince >= IDLE_MS;
+    const over =
+      overdue || state.askedWriters || state.lingeredMs >= lingerMs || now - state.idleSince >= IDLE_MS;
     const inHurry = state.leaving || leftovers === 'kill' || leftovers === 'release';
     if (!over && (helpers === 'settling' || (helpers === 'unseen' && !inHurry))) return;
-    if (!state.drained) this.effects.push('tell-drained');
-    state.drained = true;
+    if (state.readers && this.#endsLeftovers && now < state.killWritersAt + state.confirmMs) {
+      if (over || inHurry) this.#endWriters();
+      return;
+    }
+    this.#drain();
     if (state.leaving && leftovers !== 'kill') return this.#stop('terminate');
     if (over || leftovers !== 'stop') this.#settleLeftovers();
+  }
+
+  #endWriters(): void {
+    const { state, plan, now } = this;
+    const asks = plan.canAsk && plan.leftovers !== 'kill';
+    if (state.killWritersAt === Infinity) {
+      if (!state.askedWriters) state.helpedMs = 0;
+      state.askedWriters = true;
+      state.killWritersAt = now + (asks ? plan.graceMs : 0);
+      this.effects.push('list-leftovers');
+      if (asks) return void this.effects.push('ask-writers');
+    }
+    if (now < state.killWritersAt) return;
+    if (!state.killedWriters && asks) this.effects.push('tell-escalation');
+    state.killedWriters = true;
+    this.effects.push('kill-writers');
+  }
+
+  #drain(): void {
+    const { state } = this;
+    if (state.helping && this.plan.leftovers !== 'wait') this.effects.push('tell-unfinished');
+    if (!state.drained) this.effects.push('tell-drained');
+    state.helping = state.readers = false;
+    state.drained = true;
+  }
+
+  #drainAndSettle(): void {
+    this.#drain();
+    this.#settleLeftovers();
   }
 
   #cutHelpers(): void {
@@ -314,9 +358,10 @@ class Turn {
     const { state, now } = this;
     if (now >= state.killAt && state.helping) state.overrun = { limit: 'lingerMs', used: state.helpedMs };
     if (now >= state.killAt) return this.#kill(state.helping ? 'limit' : 'terminate');
-    if (now >= state.timeoutAt && state.helping && this.plan.leftovers !== 'wait') return this.#cutHelpers();
-    if (now >= state.timeoutAt) return this.#stop('timeout');
+    const timedOut = now >= state.timeoutAt;
+    if (timedOut) this.#onTimeout();
     if (now >= state.stopAt) return this.#stop('terminate');
+    if (timedOut) return;
     if (now >= state.phaseEndsAt) return this.#onPhaseOver();
     if (now >= state.askRestAt) {
       state.lookAt = state.askRestAt = Infinity;
@@ -325,6 +370,14 @@ class Turn {
     if (now < state.lookAt) return;
     if (state.phase === 'stopping') this.#askOrphans();
     else this.#look();
+  }
+
+  #onTimeout(): void {
+    if (this.state.phase === 'lingering' && this.plan.leftovers !== 'wait') {
+      if (!this.#endsLeftovers) return this.#drainAndSettle();
+      if (this.state.helping) return this.#cutHelpers();
+    }
+    this.#stop('timeout');
   }
 
   #onPhaseOver(): void {

@@ -1,4 +1,5 @@
 import { cleanUpWithHost } from '../../support/host-cleanup';
+import { pauseSync } from '../../support/timer';
 
 /** A tree that the host must end before it goes. */
 export interface Departing {
@@ -25,9 +26,8 @@ export function forget(tree: Departing): void {
 
 /** Nobody stays behind to keep the graces, so the host waits for them itself, all at once. */
 function endAll(signal?: NodeJS.Signals): void {
-  const sleeper = new Int32Array(new SharedArrayBuffer(4));
   for (let pause = 1; trees.size > 0; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     for (const tree of trees) if (tree.depart(signal)) forget(tree);
-    if (trees.size > 0) Atomics.wait(sleeper, 0, 0, pause);
+    if (trees.size > 0) pauseSync(pause);
   }
 }

@@ -11,13 +11,13 @@ export function hostedBackend(mechanism: 'process-group' | 'taskkill', launch: B
       containsTerminalJobs: false,
       limits: 'none',
     },
-    launch(command, plan, notify) {
+    launch(command, plan, notify, state) {
       // A root runs before its tree can register, and a signal in between would end the host on the spot. With the
       // listeners already there, it waits for the event loop.
       const placeholder = { depart: () => true };
       if (plan.onHostExit !== 'continue') endWithHost(placeholder);
       try {
-        return launch(command, plan, notify);
+        return launch(command, plan, notify, state);
       } finally {
         forget(placeholder);
       }

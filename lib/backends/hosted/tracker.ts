@@ -11,15 +11,19 @@ export interface Tracker {
    * `byClock`: no caller is behind it, who could know of a member that a recent look has not shown.
    */
   kill(askedAs: NodeJS.Signals, byClock: boolean): void;
+  /** Sends KILL to the `writers` of the last `activity()`. */
+  killWriters?(): void;
   /** After `kill`: blocks until each member has been sent it. Absent if `kill` itself does that. */
   sweepSync?(): void;
+  /** As the order of that name. */
+  spare?(pids: readonly number[]): void;
   signal(name: NodeJS.Signals): boolean;
   /** Called once, after the root has been reaped. */
   rootExited(exit: RootExit): { exit: RootExit; othersRemain: boolean };
   /** After `rootExited`: how the tree has ended, or nothing while it has not. */
   outcome(): Outcome | undefined;
-  /** Absent where nobody is ever seen to remain. */
-  activity?(): [Activity, Helpers, readers?: number[]];
+  /** Absent where nobody is ever seen to remain. `writers` is as in native/posix/activity.h. */
+  activity?(keepsWork: boolean): [Activity, Helpers, writers?: number[]];
   isAlive(): boolean;
   members(): Member[];
   /** As of the last `members()`. */

@@ -2,7 +2,15 @@ import type { ChildProcess } from 'node:child_process';
 import { hasExited, killByPid, setChildReferenced, whenExited } from './child';
 import { usageOf, type Member, type Usage } from '../../support/facts';
 import { Timer, nextTurn, now } from '../../support/timer';
-import { GIVEN_UP, type Notify, type Order, type Outcome, type Plan, type Tree } from '../backend';
+import {
+  GIVEN_UP,
+  withLeftovers,
+  type Notify,
+  type Order,
+  type Outcome,
+  type Plan,
+  type Tree,
+} from '../backend';
 import { dueAt, start, step, type Effect, type Event, type Policy, type State } from './ending';
 import type { Tracker, MakeTracker } from './tracker';
 import { endWithHost, forget, type Departing } from './host-exit';
@@ -23,6 +31,7 @@ export class HostedTree implements Tree, Departing {
   #state: State;
   #timer: Timer | undefined;
   #leftovers: Member[] = [];
+  #writers: number[] = [];
   #askedAs: NodeJS.Signals = 'SIGKILL';
   #referenced = true;
   #exitTold = false;
@@ -61,6 +70,7 @@ export class HostedTree implements Tree, Departing {
   }
 
   order(order: Order): void {
+    if (order.type === 'spare') return this.#tracker.spare?.(order.pids);
     if (order.type === 'amend') {
       this.#plan = { ...this.#plan, ...order };
       this.#followHost();
@@ -172,18 +182,26 @@ export class HostedTree implements Tree, Departing {
         return this.#notify({ type: effect === 'tell-stop' ? 'stop' : 'kill', reason, overrun });
       case 'tell-escalation':
         return this.#notify({ type: 'escalation' });
+      case 'tell-unfinished':
+        return this.#notify({ type: 'unfinished' });
       case 'tell-drained': {
         const members = this.#plan.leftovers === 'keep' ? this.members() : [];
         return this.#notify({ type: 'drained', members, usage: this.#tracker.usage() });
       }
       case 'look': {
         this.#followHost();
-        const [activity, helpers, readers = []] = this.#tracker.activity?.() ?? ['unseen', 'unseen'];
-        return this.#feed({ type: 'looked', activity, helpers, readers: readers.length > 0 });
+        const keepsWork = this.#plan.leftovers !== 'stop' && this.#plan.leftovers !== 'kill';
+        const [activity, helpers, writers = []] = this.#tracker.activity?.(keepsWork) ?? ['unseen', 'unseen'];
+        this.#writers = writers;
+        return this.#feed({ type: 'looked', activity, helpers, readers: writers.length > 0 });
       }
-      case 'list-leftovers':
-        this.#leftovers = this.members();
+      case 'list-leftovers': {
+        const isEnded = ({ pid }: Member) => this.#state.phase !== 'lingering' || this.#writers.includes(pid);
+        this.#leftovers = withLeftovers(this.#leftovers, this.members().filter(isEnded));
         return;
+      }
+      case 'kill-writers':
+        return this.#tracker.killWriters?.();
       case 'ask-all':
       case 'ask-orphans':
       case 'ask-writers':

@@ -17,6 +17,6 @@ export function jobObjectBackend(): Backend | Obstacle {
       containsTerminalJobs: true,
       limits: 'enforced',
     },
-    launch: (command, plan, notify) => launch(binaries, command, plan, notify),
+    launch: (...request) => launch(binaries, ...request),
   };
 }

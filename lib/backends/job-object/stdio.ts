@@ -4,7 +4,7 @@ import { Stream, type Duplex } from 'node:stream';
 import { spawn } from '../uncontained';
 import { codedError, systemError } from '../../support/errors';
 import { HAS_LIBUV } from '../../support/runtime';
-import type { JobLink, NativeStdio } from '../../addon/windows-addon';
+import type { JobLink, NativeStdio, WindowsAddon } from '../../addon/windows-addon';
 import type { Command, StdioEntry } from '../command';
 import { lent } from '../../node-internals/lent-streams';
 import type { PipeEnd } from '../backend';
@@ -18,24 +18,23 @@ const UV_UNKNOWN = -4094;
  */
 export class Wiring {
   readonly nativeStdio: readonly NativeStdio[];
+  readonly redirectsChannel: boolean;
   readonly #command: Command;
   #carrier: ChildProcess | undefined;
 
-  constructor(command: Command, sharesDescriptors: boolean) {
-    const direct = sharesDescriptors && HAS_LIBUV;
-    const route = (entry: StdioEntry): NativeStdio =>
-      entry === 'ignore' || (direct && entry !== 'ipc' && typeof entry !== 'object') ? entry : 'carried';
+  constructor(command: Command, addon: WindowsAddon) {
     this.#command = command;
-    this.nativeStdio = command.stdio.map((entry, fd) =>
-      fd === 2 && command.mergeStderr ? 'stdout' : route(entry),
-    );
+    this.nativeStdio = routesOf(command, addon);
+    this.redirectsChannel = addon.sharesDescriptors && HAS_LIBUV;
   }
 
   /** Returns the carrier's pid, or 0 if none is needed. */
   startCarrier(keeperPath: string, link: JobLink): number {
     if (!this.nativeStdio.includes('carried')) return 0;
-    const { stdio, serialization } = this.#command;
-    const carrier = spawn(keeperPath, ['carry', link.listenForCarrier()], {
+    const { stdio, serialization, startCarrier } = this.#command;
+    const args = ['carry', link.listenForCarrier()];
+    if (startCarrier) return startCarrier(keeperPath, args, systemProgram(''));
+    const carrier = spawn(keeperPath, args, {
       stdio: stdio.map((entry, fd) => (this.nativeStdio[fd] === 'carried' ? entry : 'ignore')),
       serialization,
       cwd: systemProgram(''),
@@ -65,7 +64,7 @@ export class Wiring {
     if (!carrier) return undefined;
     for (const entry of this.#command.stdio) if (entry instanceof Stream) lent.add(entry);
     if (!this.#command.stdio.includes('ipc')) return undefined;
-    refuseHandles(carrier);
+    if (!this.redirectsChannel) refuseHandles(carrier);
     return carrier;
   }
 
@@ -76,7 +75,20 @@ export class Wiring {
   }
 }
 
-/** Windows copies a socket into one named process, and Node would name the carrier. */
+export function needsCarrier(command: Command, addon: WindowsAddon): boolean {
+  return routesOf(command, addon).includes('carried');
+}
+
+function routesOf({ stdio, mergeStderr, startCarrier }: Command, addon: WindowsAddon): NativeStdio[] {
+  const direct = addon.sharesDescriptors && HAS_LIBUV;
+  const route = (entry: StdioEntry): NativeStdio => {
+    if (entry === 'ignore' || (direct && typeof entry === 'number')) return entry;
+    return direct && !startCarrier && entry !== 'ipc' && typeof entry !== 'object' ? entry : 'carried';
+  };
+  return stdio.map((entry, fd) => (fd === 2 && mergeStderr ? 'stdout' : route(entry)));
+}
+
+/** Windows copies a socket into one named process, and the runtime would name the carrier. */
 function refuseHandles(carrier: ChildProcess): void {
   const send = carrier.send.bind(carrier) as (...parameters: unknown[]) => boolean;
   carrier.send = (...parameters: unknown[]): boolean => {

@@ -1,9 +1,11 @@
 import { errorMessage } from '../../support/errors';
 import type { Member, RootExit, Usage } from '../../support/facts';
+import { withKeeper } from '../../addon/keeper-file';
+import type { Binaries } from '../../addon/load';
 import type { JobLink, LinkEvent } from '../../addon/windows-addon';
 import { now } from '../../support/timer';
 import { nameOfSignal } from '../../support/validate';
-import { GIVEN_UP, type Notify, type Order, type Plan, type Tree } from '../backend';
+import { GIVEN_UP, type KnownState, type Notify, type Order, type Plan, type Tree } from '../backend';
 import { isEndingSignal } from '../windows/signals';
 import { encodeOrder } from '../wire';
 
@@ -13,31 +15,35 @@ const STATUS_CONTROL_C_EXIT = 0xc000013a;
 /** The processes in one Job Object, whose ending the addon's thread owns. */
 export class JobObjectTree implements Tree {
   readonly #link: JobLink;
+  readonly #binaries: Binaries<unknown>;
   readonly #plan: Plan;
   readonly #notify: Notify;
+  readonly #state: KnownState;
   /** A queue, since telling one event can lead back into `catchUp`. */
   readonly #untold: LinkEvent[] = [];
   /** Termination has no signal, so the root's exit names the first one that was asked for. */
   #endedBy: NodeJS.Signals | undefined;
   #askedAs: NodeJS.Signals | undefined;
   #leftovers: Member[] = [];
-  #rootExited = false;
-  #over = false;
 
-  constructor(link: JobLink, plan: Plan, notify: Notify) {
+  constructor(link: JobLink, binaries: Binaries<unknown>, plan: Plan, notify: Notify, state: KnownState) {
+    this.#state = state;
     this.#link = link;
+    this.#binaries = binaries;
     this.#plan = plan;
     this.#notify = notify;
   }
 
   catchUp(): void {
-    if (!this.#over) this.#untold.push(...this.#link.takeEvents());
+    if (this.#state.isBefore('ended')) this.#untold.push(...this.#link.takeEvents());
     for (let event; (event = this.#untold.shift());) this.#tell(event);
   }
 
   order(order: Order): void {
     try {
-      this.#link.order(encodeOrder(order));
+      const give = (keeperPath: string): void => this.#link.order(encodeOrder(order), keeperPath);
+      if (order.type === 'amend' && order.onHostExit === 'continue') withKeeper(this.#binaries, give);
+      else give('');
     } catch (error) {
       const message = `The job will end with its host, since its keeper did not start: ${errorMessage(error)}`;
       process.emitWarning(message, { code: 'SPAWN_IN_JOB_KEEPER_FAILED' });
@@ -57,7 +63,7 @@ export class JobObjectTree implements Tree {
 
   signalRoot(signal: number): boolean {
     this.catchUp();
-    if (this.#rootExited || this.#over) return false;
+    if (this.#state.exit) return false;
     if (signal === 0) return true;
     const name = nameOfSignal(signal);
     if (!isEndingSignal(name) || !this.#link.terminateRoot()) return false;
@@ -110,13 +116,11 @@ export class JobObjectTree implements Tree {
     const asked = exitCode === STATUS_CONTROL_C_EXIT ? this.#askedAs : undefined;
     const signalCode = terminated ? (this.#endedBy ?? 'SIGKILL') : asked;
     const exit: RootExit = signalCode ? { exitCode: null, signalCode } : { exitCode, signalCode: null };
-    this.#rootExited = true;
     this.#notify({ type: 'root-exit', exit });
   }
 
   #end(outcome: 'gone' | 'released' | 'give-up', survivors: Member[]): void {
     const summary = { survivors, leftovers: this.#leftovers, usage: this.usage() };
-    this.#over = true;
     this.#link.close();
     this.#notify({ type: 'end', ...(outcome === 'give-up' ? GIVEN_UP : { outcome }), ...summary });
   }

@@ -1,6 +1,6 @@
 import { chmodSync } from '../../node-internals/fs';
 import { getSystemErrorName } from 'node:util';
-import { errorCode, errorMessage } from '../../support/errors';
+import { errorCode, errorMessage, unlessThrown } from '../../support/errors';
 import { loadBinaries, type Binaries } from '../../addon/load';
 import type { PosixAddon } from '../../addon/posix-addon';
 import { noBinaries, type Backend, type Obstacle } from '../backend';
@@ -27,7 +27,7 @@ export function keeperBackend(mechanism: KeeperMechanism): Backend | Obstacle {
   const binaries = loadBinaries<PosixAddon>();
   if (typeof binaries === 'string') return noBinaries(binaries);
   probed ??= probe(binaries);
-  if (typeof probed === 'string') return noBinaries(`the keeper (${binaries.keeperPath}) ${probed}`);
+  if (typeof probed === 'string') return noBinaries(`${named(binaries)} ${probed}`);
 
   const adopts = mechanism === 'subreaper';
   if (adopts && probed.subreaperErrno !== 0) {
@@ -38,7 +38,7 @@ export function keeperBackend(mechanism: KeeperMechanism): Backend | Obstacle {
   if (!adopts && blind) return { degradedCode: 'NO_PROC', degradedBecause: blind };
   if (mechanism === 'responsibility') {
     const answer = probe(binaries, true);
-    if (typeof answer === 'string') return noBinaries(`the keeper (${binaries.keeperPath}) ${answer}`);
+    if (typeof answer === 'string') return noBinaries(`${named(binaries)} ${answer}`);
     if (!answer.responsible) return { degradedCode: 'NO_SUBREAPER', degradedBecause: NOT_RESPONSIBLE };
   }
   return {
@@ -50,7 +50,7 @@ export function keeperBackend(mechanism: KeeperMechanism): Backend | Obstacle {
         degradedBecause: `${blind}: members cannot be listed, and some get KILL with no stop request`,
       }),
     },
-    launch: (command, plan, notify) => launch(binaries, mechanism, command, plan, notify),
+    launch: (...request) => launch(binaries, mechanism, ...request),
   };
 }
 
@@ -63,14 +63,18 @@ export function unprobedBackend(mechanism: KeeperMechanism): Backend | undefined
   if (typeof binaries === 'string') return undefined;
   return {
     capabilities: promisesOf(mechanism),
-    launch(command, plan, notify) {
-      const launched = launch(binaries, mechanism, command, plan, notify, PROTOCOL_VERSION);
+    launch(...request) {
+      const launched = launch(binaries, mechanism, ...request, PROTOCOL_VERSION);
       if (launched.pid !== undefined)
         probed = { type: 'ready', version: PROTOCOL_VERSION, subreaperErrno: 0, seesProcesses: true };
       unprobedFailed = launched.error?.code === 'ERR_KEEPER_FAILED';
       return launched;
     },
   };
+}
+
+function named(binaries: Binaries<PosixAddon>): string {
+  return unlessThrown(() => `the keeper (${binaries.keeperPath})`) ?? 'the keeper';
 }
 
 function promisesOf(mechanism: KeeperMechanism): Backend['capabilities'] {

@@ -3,10 +3,11 @@ import type { Duplex } from 'node:stream';
 import type { Binaries } from '../../addon/load';
 import type { PosixAddon } from '../../addon/posix-addon';
 import { HAS_LIBUV } from '../../support/runtime';
-import type { Launch, Notify, Plan } from '../backend';
+import type { KnownState, Launch, Notify, Plan } from '../backend';
 import { withDistinctPipes, type Command, type StdioEntry } from '../command';
 import { descriptorsOf, openStdio, type OpenStdio } from '../pipes';
 import { encode } from '../wire';
+import { mustAwaitStart } from './await-start';
 import { keeperFailure } from './failure';
 import { KeeperLink } from './link';
 import { encodeSpawn, type KeeperMechanism } from './protocol';
@@ -23,6 +24,7 @@ export function launch(
   command: Command,
   plan: Plan,
   notify: Notify,
+  state: KnownState,
   version?: number,
 ): Launch {
   const { addon } = binaries;
@@ -49,9 +51,12 @@ export function launch(
   }
 
   const ends = stdio.handOver().slice(0, command.stdio.length);
+  // A stream that closes frees its number, which can then only make the link take its time.
+  if (!pty && !wiring && !command.startKeeper) link.outputs = ends.slice(1).filter((fd) => fd !== null);
   const taken = pty && new TakenOutput();
   const launched: Launch = {
     pipes: ends.map((fd, slot) => fd ?? (wiring?.stdio?.[slot] as Duplex | undefined) ?? null),
+    unreadInput: stdio.unreadInput,
     pty: pty && { master: pty[0], slave: pty[1], taken, hangUp: () => link.send(encode('hang-up')) },
     carrier: link.pid !== 0 && command.stdio.includes('ipc') ? wiring : undefined,
   };
@@ -69,13 +74,17 @@ export function launch(
     command,
     plan,
     countsAll: mechanism === 'subreaper',
+    watched: true,
     notify: tell,
+    state,
     taken,
   });
-  // A root outside the keeper's session is tied to the job only by being seen while it runs.
-  if (version === undefined && !command.terminal && !command.session) return launched;
+  if (version === undefined && !mustAwaitStart(addon, command, plan)) return launched;
   const answer = tree.takeAnswer();
-  if ('pid' in answer) return { ...launched, pid: answer.pid };
+  if (answer.type === 'started') {
+    if (command.terminal || command.session) link.rememberRoot(answer.pid);
+    return { ...launched, pid: answer.pid };
+  }
   stdio.jobEnded();
   if (answer.error.code !== 'ERR_KEEPER_FAILED') return { ...launched, tree: undefined, error: answer.error };
   for (const fd of [...ends, ...(pty ?? [])]) if (fd !== null) addon.closeDescriptor(fd);

@@ -1,10 +1,11 @@
 import type { ChildProcess, SerializationType, StdioOptions } from 'node:child_process';
+import { withKeeper } from '../../addon/keeper-file';
 import type { Binaries } from '../../addon/load';
 import type { PosixAddon } from '../../addon/posix-addon';
 import type { Command, StartedKeeper, StdioEntry } from '../command';
 import { unlessThrown } from '../../support/errors';
 import { toMember, type Member } from '../../support/facts';
-import { now } from '../../support/timer';
+import { nextTick, nextTurn, now } from '../../support/timer';
 import { decode, type KeeperMessage } from './protocol';
 
 /** How long a command may wait for room in the socket, which only a keeper that is held stopped lets fill up. */
@@ -15,14 +16,34 @@ const START_SECONDS = 30;
 
 const SIGKILL = 9;
 
-/** A keeper process, and the socket that controls it. */
-export class KeeperLink {
+/** One link in each turn of the event loop may block it, however many jobs are ended. */
+let hurried = false;
+
+/** What a `KeeperTree` needs of its connection to a keeper, whoever started that. `KeeperLink` explains each member. */
+export interface Link {
+  readonly ended: boolean;
+  send(message: string): boolean;
+  receive(deadline?: number): KeeperMessage[];
+  awaitAnswers(): KeeperMessage[];
+  wake(): void;
+  afterOutput?(then: () => void): void;
+  hurry?(): void;
+  killRootGroup?(pid: number): void;
+  findMembers(how: { kill: boolean }): Member[];
+  setReferenced(referenced: boolean): void;
+  close(): void;
+}
+
+/** A keeper process that this host starts, and the socket that controls it. */
+export class KeeperLink implements Link {
   /** The keeper's pid; 0 until it runs. */
   pid = 0;
   /** The keeper has closed its socket, and all that it sent has been received. */
   ended = false;
+  /** The host's ends of the job's outputs, if it has no others. */
+  outputs: number[] | undefined;
   readonly #addon: PosixAddon;
-  readonly #keeperPath: string;
+  readonly #binaries: Binaries<PosixAddon>;
   readonly #id: number;
   readonly #responsible: boolean;
   #open = true;
@@ -31,11 +52,11 @@ export class KeeperLink {
   #referenced = true;
 
   /** A `responsible` keeper makes itself the responsible process of its tree. */
-  constructor({ addon, keeperPath }: Binaries<PosixAddon>, responsible = false) {
+  constructor(binaries: Binaries<PosixAddon>, responsible = false) {
     this.#responsible = responsible;
-    this.#addon = addon;
-    this.#keeperPath = keeperPath;
-    this.#id = addon.openLink();
+    this.#addon = binaries.addon;
+    this.#binaries = binaries;
+    this.#id = binaries.addon.openLink();
   }
 
   /** Blocks until a keeper that runs has taken all of its first message, since nothing would send the rest later. */
@@ -48,7 +69,9 @@ export class KeeperLink {
 
   /** Starts the keeper with `posix_spawn`. `stdio` holds descriptors, and -1 for none. */
   spawn(stdio: Int32Array): void {
-    this.pid = this.#addon.spawnKeeper(this.#id, this.#keeperPath, stdio, this.#responsible);
+    this.pid = withKeeper(this.#binaries, (path) =>
+      this.#addon.spawnKeeper(this.#id, path, stdio, this.#responsible),
+    );
   }
 
   /** Starts the keeper through `child_process`, for stdio that only the runtime can wire up. */
@@ -59,7 +82,12 @@ export class KeeperLink {
       ...(this.#responsible && { JOB_KEEPER_RESPONSIBLE: '1' }),
     };
     const { spawn } = require('../uncontained') as typeof import('../uncontained');
-    const carrier = spawn(this.#keeperPath, [], { argv0: 'job-keeper', stdio: all, env, serialization });
+    const carrier = withKeeper(
+      this.#binaries,
+      (path) =>
+        spawn(path, [], { argv0: 'job-keeper', stdio: all, env, serialization }).on('error', () => {}),
+      ({ pid }) => pid === undefined,
+    );
     this.#adopt({
       pid: carrier.pid,
       kill: (signal) => carrier.kill(signal),
@@ -71,14 +99,22 @@ export class KeeperLink {
 
   /** Has the caller start the keeper, for a root with this many descriptors. */
   spawnBy(start: NonNullable<Command['startKeeper']>, slots: number): void {
-    this.#adopt(start(this.#keeperPath, [`JOB_KEEPER_FD=${slots}`], this.#addon.keeperEnd(this.#id)));
+    const socket = this.#addon.keeperEnd(this.#id);
+    this.#adopt(withKeeper(this.#binaries, (path) => start(path, [`JOB_KEEPER_FD=${slots}`], socket)));
   }
 
   /** Calls back from the event loop whenever there may be something to receive. */
   watch(onNews: () => void): void {
     // The callback is the async resource, which tools such as Jest's --detectOpenHandles ask this.
     const hasRef = (): boolean => this.#open && this.#referenced;
-    this.#addon.watchLink(this.#id, Object.assign(onNews, { hasRef }));
+    const onReadable = (): void => this.afterOutput(onNews);
+    this.#addon.watchLink(this.#id, Object.assign(onReadable, { hasRef }));
+  }
+
+  /** Lets the event loop read waiting output first. libuv tells of an exit only after that, and programs rely on it. */
+  afterOutput(then: () => void): void {
+    if (this.outputs?.some((fd) => this.#addon.unreadBytes(fd) > 0)) nextTurn(then);
+    else then();
   }
 
   /** False if it is still queued. */
@@ -93,6 +129,23 @@ export class KeeperLink {
 
   rememberRoot(pid: number): void {
     this.#addon.rememberRoot(this.#id, pid);
+  }
+
+  /**
+   * After an order that ends the job. A tree's pipes close before its keeper has reaped it, so the event loop would take
+   * their streams down before it reads the report. This waits for the report first, but never passes unread output.
+   */
+  hurry(): void {
+    const { outputs } = this;
+    if (hurried || !outputs) return;
+    hurried = true;
+    nextTurn(() => (hurried = false));
+    nextTick(() => this.#open && this.#addon.hurryLink(this.#id, new Int32Array(outputs)));
+  }
+
+  /** After a `kill` has been sent: spares the root's group the wait for the keeper to wake, where the system allows. */
+  killRootGroup(pid: number): void {
+    if (this.#open) this.#addon.killRootGroup(this.#id, pid);
   }
 
   /** The members that the host can prove without the keeper; with `kill`, those that it then could not end. */

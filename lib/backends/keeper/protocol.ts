@@ -1,12 +1,14 @@
-// The keeper's messages: text fields, each ended by NUL. native/posix/protocol.h is the other side.
+// The keeper's messages: text fields, each ended by NUL. native/common/protocol.h is the other side.
+import { requireAddon } from '../../addon/load';
 import { systemError } from '../../support/errors';
 import type { Member, Reason, RootExit } from '../../support/facts';
 import { nameOfSignal } from '../../support/validate';
 import { rootEnvironment, type Command } from '../command';
 import type { Overrun, Plan, TreeEvent } from '../backend';
+import { isEnviron } from '../host-environment';
 import { encode, encodeFields, planFields } from '../wire';
 
-export const PROTOCOL_VERSION = 4;
+export const PROTOCOL_VERSION = 5;
 
 /** What the keeper refuses, and far more than any system lets a command have. */
 const LONGEST_MESSAGE_BYTES = 64 * 2 ** 20;
@@ -19,6 +21,8 @@ export interface Census {
   members: Member[];
   finishedCpuMs: number;
   finishedPeakBytes: number;
+  /** The host has counted, and knows nothing of those that have finished. */
+  byHost: boolean;
 }
 
 export type KeeperMessage =
@@ -28,7 +32,7 @@ export type KeeperMessage =
   | { type: 'failed'; errno: number; cgroupStep: string | undefined }
   | { type: 'peak'; bytes: number }
   | { type: 'output'; chunk: Buffer }
-  | Extract<TreeEvent, { type: 'root-exit' | 'stop' | 'kill' | 'escalation' }>
+  | Extract<TreeEvent, { type: 'root-exit' | 'stop' | 'kill' | 'escalation' | 'unfinished' | 'finished' }>
   | { type: 'members' | 'drained' | 'leftovers' | 'gone' | 'released'; census: Census };
 
 /** `version` is the one that a keeper which has not been probed must have. */
@@ -48,6 +52,7 @@ export function encodeSpawn(
     session,
     ptyMaster,
     inheritsDescriptors,
+    oomScoreAdj: command.oomScoreAdj,
     uid,
     gid,
     cwd,
@@ -67,6 +72,9 @@ function encodeWords(command: Command): string {
   const env = rootEnvironment(command);
   let text = `file=${command.file}\0arg=${command.argv0}\0`;
   for (const arg of command.args) text += `arg=${arg}\0`;
+  const fields = isEnviron(env) ? requireAddon('a job').environFields() : undefined;
+  // A name that is not UTF-8 would arrive as another. Node leaves such a variable out.
+  if (fields !== undefined && !fields.includes('\ufffd')) return text + fields;
   for (const name of Object.keys(env)) text += `env=${name}=${env[name]}\0`;
   return text;
 }
@@ -100,6 +108,8 @@ export function decode(message: string): KeeperMessage | undefined {
       return { type, chunk: Buffer.from(fields[0] ?? '', 'hex') };
     case 'exit':
       return { type: 'root-exit', exit: toExit(first, second) };
+    case 'finished':
+      return { type, member: { pid: third, name: fields[3] ?? '', ...toExit(first, second) } };
     case 'stop':
     case 'kill': {
       const overrun = fields[1] ? { limit: fields[1] as Overrun['limit'], used: third } : undefined;
@@ -107,6 +117,7 @@ export function decode(message: string): KeeperMessage | undefined {
     }
     case 'started':
     case 'escalation':
+    case 'unfinished':
     case 'give-up':
     case 'pong':
       return { type };
@@ -117,7 +128,12 @@ export function decode(message: string): KeeperMessage | undefined {
     case 'released':
       return {
         type,
-        census: { members: toMembers(fields), finishedCpuMs: first / 1000, finishedPeakBytes: second },
+        census: {
+          members: toMembers(fields),
+          finishedCpuMs: first / 1000,
+          finishedPeakBytes: second,
+          byHost: false,
+        },
       };
     default:
       return undefined;

@@ -1,133 +1,126 @@
-import { usageOf, type Member, type Reason, type Usage } from '../../support/facts';
+import type { Member, Reason, Usage } from '../../support/facts';
 import { nextTurn, now, type Cancel } from '../../support/timer';
 import { numberOfSignal } from '../../support/validate';
-import { GIVEN_UP, type Notify, type Order, type Outcome, type Plan, type Tree } from '../backend';
+import {
+  GIVEN_UP,
+  type KnownState,
+  type Notify,
+  type Order,
+  type Outcome,
+  type Plan,
+  type Tree,
+  type TreeEvent,
+} from '../backend';
 import { spawnError, type Command } from '../command';
 import { encode, encodeOrder } from '../wire';
 import { keeperFailure } from './failure';
-import type { KeeperLink } from './link';
+import type { Link } from './link';
 import type { Census, KeeperMessage } from './protocol';
+import { cgroups, rescue } from './rescue';
 import type { TakenOutput } from './taken-output';
+import { hostsCensus, Tally } from './tally';
 import { Watchdog } from './watchdog';
 
-const cgroups = () => require('./cgroup') as typeof import('./cgroup');
-
-type Answer = { pid: number } | { error: NodeJS.ErrnoException };
+type Answer = Extract<TreeEvent, { type: 'started' | 'failed' }>;
 
 /** How long the keeper gets to list its members before the host looks for itself. */
 const CENSUS_MS = 1000;
 
 export interface KeeperParts {
-  link: KeeperLink;
+  /** The keeper may have been started long ago, if this repeats its messages from `forked` on. */
+  link: Link;
   command: Command;
   plan: Plan;
   /** The keeper reaps every member, so its usage figures miss none. */
   countsAll: boolean;
+  /** This host gives the keeper all of its orders, so it knows when the keeper is late, and may act in its place. */
+  watched: boolean;
   notify: Notify;
+  /** It hears what `notify` is told. */
+  state: KnownState;
   taken: TakenOutput | undefined;
 }
 
 /** A tree whose ending a keeper owns. The host steps in only if the keeper is dead or silent. */
 export class KeeperTree implements Tree {
   readonly #parts: KeeperParts;
-  readonly #link: KeeperLink;
-  /** Made when the first clock starts. */
-  #watchdog: Watchdog | undefined;
-  /** The root's, which comes before the answer. */
-  #pid: number | undefined;
-  #answer: Answer | undefined;
-  #answerTaken = false;
+  readonly #link: Link;
+  readonly #state: KnownState;
+  readonly #watchdog: Watchdog | undefined;
+  readonly #tally = new Tally();
   /** Received, but not yet told to the job. */
-  readonly #news: KeeperMessage[] = [];
-  /** The keeper's last word, which is the proof: nothing waits for its own exit. */
-  #last: { type: 'gone' | 'released'; census: Census } | undefined;
-  /** The first order or missed clock, which is the cause of the end if the keeper never names one. */
-  #ordered: { type: 'stop' | 'kill'; reason: Reason } | undefined;
-  #census: Census | undefined;
-  #peakTotalBytes: number | undefined;
-  #unanswered = 0;
-  #leftovers: Member[] = [];
-  /** Set if the keeper was lost: what the host could see and not kill. */
-  #stranded: Member[] | undefined;
-  /** The keeper was lost, and the job's cgroup was then seen empty. */
-  #emptied = false;
-  #rootExited = false;
-  #begun = false;
-  #killing = false;
+  #inbox: KeeperMessage[] = [];
+  /** The first order or missed deadline, which is the cause of the end if the keeper never names one. */
+  #cause: { type: 'stop' | 'kill'; reason: Reason } | undefined;
   /** The host has sent KILL in a silent keeper's place. */
   #tookOver = false;
-  #referenced = true;
-  #over = false;
   #cancelTelling: Cancel | undefined;
 
   constructor(parts: KeeperParts) {
     this.#parts = parts;
     this.#link = parts.link;
-    if (parts.plan.timeoutMs > 0) this.#watch();
+    this.#state = parts.state;
+    const keeper = { wake: () => this.#wake(), giveUp: () => this.#giveUp() };
+    this.#watchdog = parts.watched ? new Watchdog(parts.plan, parts.state, keeper) : undefined;
   }
 
-  /** Blocks, as `child_process.spawn` does, until the root has been executed or has failed to be. Call it once. */
-  takeAnswer({ wait } = { wait: true }): Answer {
-    const link = this.#link;
-    for (let messages; wait && !this.#answer && (messages = link.awaitAnswers()).length > 0;)
+  /** Blocks, as `child_process.spawn` does, until the root has been executed or has failed to be. The caller tells the job. */
+  takeAnswer(): Answer {
+    for (let messages; !this.#inbox.some(isAnswer) && (messages = this.#link.awaitAnswers()).length > 0;)
       this.#sort(messages);
-    const silence = link.ended ? 'it ended without an answer' : 'it gave no answer in time';
-    // A root that was announced may run, so it is a job, even if its first act was to kill its keeper.
-    const answer =
-      this.#answer ??
-      (this.#pid === undefined ? { error: keeperFailure(this.#parts.command, silence) } : { pid: this.#pid });
-    this.#answerTaken = true;
-    if ('error' in answer) {
-      this.#stopWatching();
-      link.close();
-    } else if (this.#parts.command.terminal || this.#parts.command.session) {
-      link.rememberRoot(answer.pid);
-    }
-    if (wait) this.#tellSoon();
+    const answer = this.#answer();
+    if (answer.type === 'started') this.#tellSoon();
     return answer;
   }
 
   awaitStart(): void {
-    this.#tellAnswer({ wait: true });
+    this.#parts.notify(this.takeAnswer());
   }
 
   catchUp(): void {
     this.#sort(this.#link.receive());
-    if (this.#answer || this.#link.ended) this.#tellAnswer({ wait: false });
-    if (!this.#answerTaken) return;
-    for (let message = this.#news.shift(); message; message = this.#news.shift()) this.#tell(message);
-    if (this.#last || this.#link.ended) this.#conclude();
+    if (this.#state.starting) {
+      if (!this.#inbox.some(isAnswer) && !this.#link.ended) return;
+      this.#parts.notify(this.#answer());
+    }
+    for (let message; (message = this.#inbox.shift());) if (!this.#over) this.#tell(message);
+    if (this.#isDone) this.#conclude();
   }
 
   awaitNews(waitMs: number): void {
-    if (this.#news.length === 0 && !this.#last) this.#sort(this.#link.receive(now() + waitMs));
+    if (this.#inbox.length === 0 && !this.#tally.last) this.#sort(this.#link.receive(now() + waitMs));
   }
 
   order(order: Order): void {
-    if (!this.#send(encodeOrder(order)) && this.#link.ended) return;
-    if (order.type === 'output-closed') return;
-    if (order.type === 'set-timeout' || order.type === 'amend') return this.#watch().replan(order);
-    this.#ordered ??= 'reason' in order ? order : { type: 'stop', reason: 'terminate' };
-    if (order.type === 'stop-later') this.#watch().replan({ timeoutMs: Math.max(1, order.timeoutMs) });
-    else this.#follow(order.type === 'kill', order.type === 'kill' ? undefined : order);
+    const sent = this.#send(encodeOrder(order));
+    if (!sent && this.#link.ended) return;
+    // Only with the order in the socket, so that the keeper does not take the root's death for its own exit.
+    if (sent && order.type === 'kill') this.#killRootGroup();
+    if (sent && (order.type === 'kill' || order.type === 'stop')) this.#link.hurry?.();
+    if ('reason' in order) this.#cause ??= order;
+    if (order.type === 'stop-later' || order.type === 'shut-down')
+      this.#cause ??= { type: 'stop', reason: 'terminate' };
+    this.#watchdog?.ordered(order);
   }
 
   sweepSync(deadline: number): void {
-    this.#receiveUntil(() => this.#last !== undefined, deadline);
+    this.#receiveUntil(() => false, deadline);
     this.catchUp();
   }
 
   signal(name: NodeJS.Signals): boolean {
-    return !this.#killing && this.#send(encode('signal', { signal: numberOfSignal(name) }));
+    return this.#state.isBefore('killing') && this.#send(encode('signal', { signal: numberOfSignal(name) }));
   }
 
   signalRoot(signal: number): boolean {
-    return !this.#rootExited && this.#send(encode('signal-root', { signal }));
+    return (
+      !this.#inbox.some(({ type }) => type === 'root-exit') && this.#send(encode('signal-root', { signal }))
+    );
   }
 
   isAlive(): boolean {
     // A keeper that finds its tree gone says so along with its answer.
-    return this.members().length > 0 || (!this.#last && !this.#link.ended);
+    return this.members().length > 0 || !this.#isDone;
   }
 
   members(): Member[] {
@@ -140,172 +133,162 @@ export class KeeperTree implements Tree {
 
   setReferenced(referenced: boolean): void {
     if (this.#over) return;
-    this.#referenced = referenced;
     this.#link.setReferenced(referenced);
     this.#watchdog?.setReferenced(referenced);
   }
 
-  #watch(): Watchdog {
-    const wake = (): void => {
-      this.#link.wake();
-      this.catchUp();
-      if (this.#rootExited && !this.#begun) this.#send(encode('ping'));
-    };
-    return (this.#watchdog ??= new Watchdog(this.#parts.plan, wake, () => this.#giveUp(), this.#referenced));
+  /** The job has been told of its end. */
+  get #over(): boolean {
+    return !this.#state.isBefore('ended');
+  }
+
+  /** The keeper will say no more. */
+  get #isDone(): boolean {
+    return this.#tally.last !== undefined || this.#link.ended;
+  }
+
+  #send(message: string): boolean {
+    return !this.#isDone && this.#link.send(message);
+  }
+
+  #killRootGroup(): void {
+    const { countsAll, command } = this.#parts;
+    const { pid, exit } = this.#state;
+    // Without a subreaper a death can wipe out the proof that an orphan is the job's. On the host's terminal the root's
+    // group can hold strangers.
+    if (countsAll && !command.terminal && pid !== undefined && !exit) this.#link.killRootGroup?.(pid);
+  }
+
+  #sort(messages: readonly KeeperMessage[]): void {
+    for (const message of messages) if (!this.#tally.take(message)) this.#inbox.push(message);
+  }
+
+  #receiveUntil(done: () => boolean, deadline: number): void {
+    while (!done() && !this.#isDone && now() < deadline) this.#sort(this.#link.receive(deadline));
+  }
+
+  /** How the start went, by what has come so far. After a failure the tree is over. */
+  #answer(): Answer {
+    const { command } = this.#parts;
+    const forked = this.#inbox.find((message) => message.type === 'forked');
+    const failed = this.#inbox.find((message) => message.type === 'failed');
+    this.#inbox = this.#inbox.filter((message) => message !== forked && !isAnswer(message));
+    // A root that was announced may run, so it is a job, even if its first act was to kill its keeper.
+    if (forked && !failed) return { type: 'started', pid: forked.pid };
+    const silence = this.#link.ended ? 'it ended without an answer' : 'it gave no answer in time';
+    this.#stopWatching();
+    this.#link.close();
+    if (!failed) return { type: 'failed', error: keeperFailure(command, silence) };
+    const { errno, cgroupStep } = failed;
+    const error = cgroupStep ? cgroups().cgroupFailure(cgroupStep, errno) : spawnError(command, errno);
+    return { type: 'failed', error };
+  }
+
+  #tell(message: KeeperMessage): void {
+    const { notify, taken } = this.#parts;
+    if (!this.#tally.last) this.#watchdog?.heard(message);
+    switch (message.type) {
+      case 'give-up':
+        return this.#giveUp();
+      case 'output':
+        return taken?.add(message.chunk);
+      case 'drained':
+        return notify({
+          type: 'drained',
+          members: message.census.members,
+          usage: this.#usageOf(message.census),
+        });
+      case 'root-exit':
+      case 'finished':
+      case 'unfinished':
+      case 'stop':
+      case 'kill':
+      case 'escalation':
+        return notify(message);
+      default:
+    }
+  }
+
+  /** For what was read outside the watcher's call: the socket will not call again for it. */
+  #tellSoon(): void {
+    if (this.#inbox.length === 0 && !this.#tally.last) return;
+    const tell = (): void => this.catchUp();
+    this.#cancelTelling?.();
+    this.#cancelTelling = nextTurn(() => (this.#link.afterOutput ? this.#link.afterOutput(tell) : tell()));
+  }
+
+  #count(): Census {
+    const tally = this.#tally;
+    if (this.#send(encode('members'))) {
+      tally.unanswered++;
+      this.#receiveUntil(() => tally.unanswered === 0, now() + CENSUS_MS);
+      this.#tellSoon();
+      if (!tally.last && tally.latest && tally.unanswered === 0) return tally.latest;
+    }
+    return tally.last?.census ?? this.#countAlone();
+  }
+
+  #countAlone(): Census {
+    return hostsCensus(this.#link.findMembers({ kill: false }));
+  }
+
+  #usageOf(census: Census): Usage {
+    return this.#tally.usageOf(census, this.#parts.countsAll);
+  }
+
+  #wake(): void {
+    this.#link.wake();
+    this.catchUp();
+    if (this.#state.exit && !this.#state.reason) this.#send(encode('ping'));
+  }
+
+  #conclude(): void {
+    const { last } = this.#tally;
+    const lost = last ? undefined : rescue(this.#link, this.#parts.plan);
+    this.#link.close();
+    if (this.#over) return;
+    if (last) this.#end({ outcome: last.type }, last.census);
+    if (lost) this.#end(lost.outcome, hostsCensus(lost.stranded));
+  }
+
+  #giveUp(): void {
+    if (this.#state.starting) this.#parts.notify(this.#answer());
+    if (this.#over || this.#isDone) return;
+    const tally = this.#tally;
+    let census = this.#count();
+    // A keeper that was held up may not have sent its KILL, and those that it lists have had no time to die.
+    if (!tally.last && (tally.unanswered > 0 || census.members.length > 0)) {
+      this.#tookOver = true;
+      this.#cause ??= { type: 'stop', reason: this.#watchdog?.lingers === false ? 'timeout' : 'exit' };
+      rescue(this.#link, this.#parts.plan);
+      census = tally.unanswered > 0 ? this.#countAlone() : this.#count();
+    }
+    this.catchUp();
+    // A keeper that is still trying is left to it, and reaped when it succeeds.
+    if (!this.#over && !this.#isDone) this.#end(GIVEN_UP, census);
   }
 
   #stopWatching(): void {
     this.#watchdog?.cancel();
     // It would keep the job and its command for as long as the host makes synchronous calls.
     this.#cancelTelling?.();
-    this.#over = true;
-  }
-
-  #tellAnswer(how: { wait: boolean }): void {
-    if (this.#answerTaken) return;
-    const answer = this.takeAnswer(how);
-    this.#parts.notify('pid' in answer ? { type: 'started', ...answer } : { type: 'failed', ...answer });
-  }
-
-  #send(message: string): boolean {
-    return !this.#last && !this.#link.ended && this.#link.send(message);
-  }
-
-  #follow(killing: boolean, spans?: Parameters<Watchdog['follow']>[1]): void {
-    this.#killing ||= killing;
-    this.#watch().follow(killing ? 'confirmMs' : 'graceMs', spans);
-  }
-
-  #sort(messages: readonly KeeperMessage[]): void {
-    for (const message of messages) {
-      if (message.type === 'forked') {
-        this.#pid = message.pid;
-      } else if (message.type === 'started') {
-        this.#answer = { pid: this.#pid! };
-      } else if (message.type === 'failed') {
-        const { errno, cgroupStep } = message;
-        const error = cgroupStep
-          ? cgroups().cgroupFailure(cgroupStep, errno)
-          : spawnError(this.#parts.command, errno);
-        this.#answer = { error };
-      } else if (message.type === 'gone' || message.type === 'released') {
-        this.#last = { type: message.type, census: message.census };
-      } else if (message.type === 'leftovers') {
-        this.#leftovers = message.census.members;
-      } else if (message.type === 'peak') {
-        this.#peakTotalBytes = message.bytes;
-      } else if (message.type === 'members') {
-        this.#census = message.census;
-        this.#unanswered--;
-      } else {
-        this.#rootExited ||= message.type === 'root-exit';
-        this.#news.push(message);
-      }
-    }
-  }
-
-  #tell(message: KeeperMessage): void {
-    if (this.#over) return;
-    if (message.type === 'give-up') return this.#giveUp();
-    if (message.type === 'output') return this.#parts.taken?.add(message.chunk);
-    if (message.type === 'pong') return this.#watchdog?.stillLingers();
-    if (message.type === 'root-exit') {
-      if (!this.#last) this.#watch().rootExited();
-      this.#parts.notify(message);
-    } else if (message.type === 'drained') {
-      this.#watchdog?.drained();
-      const { census } = message;
-      this.#parts.notify({
-        type: 'drained',
-        members: census.members,
-        usage: this.#usageOf((this.#census = census)),
-      });
-    } else if (message.type === 'stop' || message.type === 'kill' || message.type === 'escalation') {
-      this.#begun = true;
-      if (!this.#last) this.#follow(message.type !== 'stop');
-      this.#killing ||= message.type !== 'stop';
-      this.#parts.notify(message);
-    }
-  }
-
-  /** For what was read outside the watcher's call: the socket will not call again for it. */
-  #tellSoon(): void {
-    if (this.#news.length === 0 && !this.#last) return;
-    this.#cancelTelling?.();
-    this.#cancelTelling = nextTurn(() => this.catchUp());
-  }
-
-  #conclude(): void {
-    if (!this.#last) this.#stranded ??= this.#killMembers();
-    this.#link.close();
-    if (this.#over) return;
-    const because = 'its keeper was killed, so orphans in other sessions can no longer be found';
-    const rescued = this.#emptied && this.#stranded?.length === 0;
-    const lost: Outcome = rescued ? { outcome: 'rescued' } : { outcome: 'keeper-lost', because };
-    this.#end(this.#last ? { outcome: this.#last.type } : lost, this.#count());
-  }
-
-  /** Returns those that it could not end. */
-  #killMembers(): Member[] {
-    const { cgroup } = this.#parts.plan;
-    if (typeof cgroup === 'string') this.#emptied = cgroups().endCgroup(cgroup);
-    return this.#link.findMembers({ kill: true });
-  }
-
-  #giveUp(): void {
-    this.#tellAnswer({ wait: false });
-    if (this.#over || this.#last || this.#link.ended) return;
-    let census = this.#count();
-    // A keeper that was held up may not have sent its KILL, and those that it lists have had no time to die.
-    if (!this.#last && (this.#unanswered > 0 || census.members.length > 0)) {
-      this.#tookOver = true;
-      this.#ordered ??= { type: 'stop', reason: this.#watch().cause };
-      this.#killMembers();
-      census = this.#unanswered > 0 ? this.#ownCount() : this.#count();
-    }
-    this.catchUp();
-    // A keeper that is still trying is left to it, and reaped when it succeeds.
-    if (!this.#over && !this.#last && !this.#link.ended) this.#end(GIVEN_UP, census);
   }
 
   #end(outcome: Outcome, census: Census): void {
     const { notify } = this.#parts;
-    this.setReferenced(false);
-    this.#stopWatching();
+    const { last, leftovers } = this.#tally;
+    const escalates = this.#tookOver && this.#state.isBefore('killing');
     // A keeper that wakes to find its tree killed takes that for the root's own exit.
-    if ((!this.#last || this.#tookOver) && !this.#begun && this.#ordered) notify(this.#ordered);
-    if (this.#tookOver && !this.#killing) notify({ type: 'escalation' });
-    const usage = this.#usageOf(census);
-    notify({ type: 'end', ...outcome, survivors: census.members, leftovers: this.#leftovers, usage });
+    if ((!last || this.#tookOver) && !this.#state.reason && this.#cause) notify(this.#cause);
+    if (escalates) notify({ type: 'escalation' });
+    // A subscriber to those events may have led back here.
+    if (this.#over) return;
+    this.#link.setReferenced(false);
+    this.#stopWatching();
+    notify({ type: 'end', ...outcome, survivors: census.members, leftovers, usage: this.#usageOf(census) });
   }
+}
 
-  #receiveUntil(done: () => boolean, deadline: number): void {
-    while (!done() && !this.#link.ended && now() < deadline) this.#sort(this.#link.receive(deadline));
-  }
-
-  #count(): Census {
-    if (this.#send(encode('members'))) {
-      this.#unanswered++;
-      this.#receiveUntil(() => this.#unanswered === 0 || this.#last !== undefined, now() + CENSUS_MS);
-      this.#tellSoon();
-      if (!this.#last && this.#census && this.#unanswered === 0) return this.#census;
-    }
-    return this.#last?.census ?? this.#ownCount();
-  }
-
-  #ownCount(): Census {
-    const members = this.#stranded ?? this.#link.findMembers({ kill: false });
-    return { members, finishedCpuMs: 0, finishedPeakBytes: 0 };
-  }
-
-  #usageOf(census: Census): Usage {
-    const live = usageOf(census.members);
-    return {
-      cpuMs: live.cpuMs + census.finishedCpuMs,
-      residentBytes: live.residentBytes,
-      peakResidentBytes: Math.max(live.peakResidentBytes, census.finishedPeakBytes),
-      ...(this.#peakTotalBytes !== undefined && { peakTotalBytes: this.#peakTotalBytes }),
-      complete: this.#parts.countsAll && (census === this.#census || census === this.#last?.census),
-    };
-  }
+function isAnswer({ type }: KeeperMessage): boolean {
+  return type === 'started' || type === 'failed';
 }

@@ -1,71 +1,57 @@
 import { Timer } from '../../support/timer';
-import type { Amendment, Plan } from '../backend';
+import type { KnownState, Order, Plan } from '../backend';
+import type { KeeperMessage } from './protocol';
 
-/** How far this runs behind the keeper's own clocks. */
+/** How far this runs behind each of the keeper's own clocks. */
 const LAG_MS = 100;
-const CLOCKS = ['timeoutMs', 'lingerMs', 'graceMs', 'confirmMs'] as const;
-type Clock = (typeof CLOCKS)[number];
-const AFTER: Partial<Record<Clock, Clock>> = {
-  timeoutMs: 'graceMs',
-  lingerMs: 'graceMs',
-  graceMs: 'confirmMs',
-};
 
-/** Notices a keeper that is held up: it is woken as each of its clocks runs out, and given up on after the last. */
+export interface Watched {
+  /** The keeper is late. One that was merely stopped now reports, which moves the deadline. */
+  wake(): void;
+  /** It has stayed silent for as long as its ending could have taken. */
+  giveUp(): void;
+}
+
+/** Notices a keeper that is held up, by one deadline: when it should next report. It sees each event before `state` does. */
 export class Watchdog {
   #plan: Plan;
-  readonly #wake: () => void;
-  readonly #giveUp: () => void;
-  /** The last that the keeper is known to be on. One that is merely late still obeys orders before it starts the next. */
-  #clock: Clock = 'timeoutMs';
-  #rootExited = false;
+  readonly #state: KnownState;
+  readonly #keeper: Watched;
   #timer: Timer | undefined;
-  #referenced: boolean;
+  #referenced = true;
 
-  constructor(plan: Plan, wake: () => void, giveUp: () => void, referenced = true) {
-    this.#referenced = referenced;
+  constructor(plan: Plan, state: KnownState, keeper: Watched) {
     this.#plan = plan;
-    this.#wake = wake;
-    this.#giveUp = giveUp;
-    if (plan.timeoutMs > 0) this.#watch('timeoutMs');
+    this.#state = state;
+    this.#keeper = keeper;
+    this.#expectTimeout(plan.timeoutMs);
   }
 
-  /** Why a keeper that has had no order should have ended its job. */
-  get cause(): 'timeout' | 'exit' {
-    return this.#clock === 'timeoutMs' ? 'timeout' : 'exit';
+  /** Whether the root has left others behind, which the keeper will end. */
+  get lingers(): boolean {
+    return this.#state.exit !== undefined && this.#endsLeftovers;
   }
 
-  /** The keeper has been ordered to start this clock, or says that it has. One that it is past changes nothing. */
-  follow(clock: Clock, spans?: Record<'graceMs' | 'confirmMs', number | undefined>): void {
-    if (CLOCKS.indexOf(clock) <= CLOCKS.indexOf(this.#clock)) return;
-    const { graceMs = this.#plan.graceMs, confirmMs = this.#plan.confirmMs } = spans ?? {};
-    this.#plan = { ...this.#plan, graceMs, confirmMs };
-    this.#watch((this.#clock = clock));
+  ordered(order: Order): void {
+    if (order.type === 'set-timeout') this.#expectTimeout(order.timeoutMs);
+    else if (order.type === 'stop-later') this.#expectTimeout(Math.max(1, order.timeoutMs));
+    else if (order.type === 'stop' || order.type === 'shut-down') this.#expectGrace(order);
+    else if (order.type === 'kill') this.#expectEnd();
+    else if (order.type === 'amend') {
+      const lingered = this.lingers;
+      this.#plan = { ...this.#plan, ...order };
+      if (this.lingers && !lingered) this.#expectStop(this.#plan.lingerMs);
+    }
   }
 
-  /** The root has left others behind. */
-  rootExited(): void {
-    this.#rootExited = true;
-    if (this.#plan.leftovers === 'stop' || this.#plan.leftovers === 'kill') this.follow('lingerMs');
-  }
-
-  /** The keeper has answered since the last wake, and has begun no stop: it is waiting for helpers, or for a reader. */
-  stillLingers(): void {
-    if (this.#clock === 'lingerMs') this.#watch('lingerMs');
-  }
-
-  /** The timeout of a job that keeps its background work lapses here. */
-  drained(): void {
-    if (this.#plan.leftovers === 'keep') this.replan({ timeoutMs: 0 });
-  }
-
-  /** The keeper has been given a new timeout, or an amendment. */
-  replan(changes: Amendment & { timeoutMs?: number }): void {
-    this.#plan = { ...this.#plan, ...changes };
-    if (this.#rootExited) this.rootExited();
-    if (this.#clock !== 'timeoutMs' || !Object.hasOwn(changes, 'timeoutMs')) return;
-    if (changes.timeoutMs === 0) this.cancel();
-    else this.#watch('timeoutMs');
+  heard({ type }: KeeperMessage): void {
+    // A keeper that answers and has begun no stop is waiting for helpers, or for a reader.
+    if (type === 'root-exit' ? this.#endsLeftovers : type === 'pong' && this.lingers)
+      this.#expectStop(this.#plan.lingerMs);
+    // The timeout of a job that keeps its background work lapses here.
+    else if (type === 'drained' && this.#plan.leftovers === 'keep') this.#expectTimeout(0);
+    else if (type === 'stop') this.#expectGrace({});
+    else if (type === 'kill' || (type === 'escalation' && this.#state.reason)) this.#expectEnd();
   }
 
   setReferenced(referenced: boolean): void {
@@ -77,13 +63,46 @@ export class Watchdog {
     this.#timer?.cancel();
   }
 
-  #watch(clock: Clock): void {
+  get #endsLeftovers(): boolean {
+    return this.#plan.leftovers === 'stop' || this.#plan.leftovers === 'kill';
+  }
+
+  #expectTimeout(ms: number): void {
+    if (this.lingers || !this.#state.isBefore('stopping')) return;
+    if (ms > 0) this.#expectStop(ms);
+    else this.cancel();
+  }
+
+  #expectStop(ms: number): void {
+    if (this.#state.isBefore('stopping'))
+      this.#expect(ms, this.#plan.graceMs + this.#plan.confirmMs + 2 * LAG_MS);
+  }
+
+  #expectGrace(spans: { graceMs?: number | undefined; confirmMs?: number | undefined }): void {
+    if (!this.#state.isBefore('stopping')) return;
+    const { graceMs = this.#plan.graceMs, confirmMs = this.#plan.confirmMs } = spans;
+    this.#plan = { ...this.#plan, confirmMs };
+    this.#expect(graceMs, confirmMs + LAG_MS);
+  }
+
+  #expectEnd(): void {
+    if (this.#state.isBefore('killing')) this.#expect(this.#plan.confirmMs, 0);
+  }
+
+  #expect(ms: number, patienceMs: number): void {
+    this.#arm(ms + LAG_MS, () => {
+      this.#arm(patienceMs, () => {
+        const expired = this.#timer;
+        this.#keeper.wake();
+        // What it has said meanwhile may have moved the deadline.
+        if (this.#timer === expired) this.#keeper.giveUp();
+      });
+      this.#keeper.wake();
+    });
+  }
+
+  #arm(ms: number, then: () => void): void {
     this.cancel();
-    this.#timer = new Timer(this.#plan[clock] + LAG_MS, () => {
-      const next = AFTER[clock];
-      if (next) this.#watch(next);
-      this.#wake();
-      if (!next) this.#giveUp();
-    }).setReferenced(this.#referenced);
+    this.#timer = new Timer(ms, then).setReferenced(this.#referenced);
   }
 }

@@ -7,18 +7,14 @@ const atExit = new Set<() => void>();
 
 /** `backend`, for `terminal` jobs, whose launch knows whether they have started. One that is cut short cannot turn echo on again, so this does. */
 export function onTerminal(backend: Backend): Backend {
-  const launch: Backend['launch'] = (command, plan, notify) => {
+  const launch: Backend['launch'] = (command, plan, notify, state) => {
     const modes = saveModes();
-    if (!modes) return backend.launch(command, plan, notify);
-    let finished = false;
-    let stopped = false;
+    if (!modes) return backend.launch(command, plan, notify, state);
     let withdraw: (() => void) | undefined;
     const restore = (): void => {
-      if (stopped || !finished) modes.restore();
+      if (state.reason !== undefined || typeof state.exit?.exitCode !== 'number') modes.restore();
     };
     const record = (event: TreeEvent): void => {
-      if (event.type === 'root-exit') finished = event.exit.exitCode !== null;
-      if (event.type === 'stop' || event.type === 'kill') stopped = true;
       if (event.type === 'end') {
         restore();
         modes.end();
@@ -28,7 +24,7 @@ export function onTerminal(backend: Backend): Backend {
     };
     let started = false;
     try {
-      const launched = backend.launch(command, plan, record);
+      const launched = backend.launch(command, plan, record, state);
       started = launched.pid !== undefined;
       // Where the host ends its trees itself, this comes after that.
       const withHost = backend.capabilities.endsOnHostKill ? onExit : cleanUpWithHost;

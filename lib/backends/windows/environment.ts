@@ -1,6 +1,6 @@
 import { win32 } from 'node:path';
 
-type Environment = Readonly<NodeJS.ProcessEnv>;
+export type Environment = Readonly<NodeJS.ProcessEnv>;
 
 /** Parts of Windows fail without these, so `child_process` hands them on whatever `env` says. */
 const ALWAYS_INHERITED = [

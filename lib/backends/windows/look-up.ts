@@ -1,15 +1,15 @@
-import { closeSync, lstatSync, openSync, readSync } from '../../node-internals/fs';
+import { closeSync, openSync, readSync } from '../../node-internals/fs';
 import { extname, resolve } from 'node:path';
-import { unlessThrown } from '../../support/errors';
+import { isProgram } from '../../files/programs';
 import type { Command } from '../command';
-import { variable } from './environment';
+import { variable, type Environment } from './environment';
 
 /** The rest of PATHEXT (.js, .vbs and so on) names documents, which only a file association can open. */
 const RUNNABLE = ['.com', '.exe', '.bat', '.cmd'];
 
 /** The absolute path of the program that a command names, found as cmd.exe finds it. */
 export function findProgram(
-  { file, cwd = '', env }: Pick<Command, 'file' | 'cwd' | 'env'>,
+  { file, cwd = '', env }: Pick<Command, 'file' | 'cwd'> & { env: Environment },
   { anyKind = false } = {},
 ): string | undefined {
   // Windows drops these from a name, so "tool.cmd. " is a batch file and has to be seen as one.
@@ -17,7 +17,7 @@ export function findProgram(
   if (name === '') return undefined;
   const find = (endings: string[]): string | undefined => {
     for (const folder of /[\\/:]/.test(name) ? [''] : searchFolders(env)) {
-      const found = endings.map((ending) => resolve(cwd, folder, name) + ending).find(isFile);
+      const found = endings.map((ending) => resolve(cwd, folder, name) + ending).find(isProgram);
       if (found !== undefined) return found;
     }
     return undefined;
@@ -45,25 +45,20 @@ export function interpreterOf(script: string): string[] {
   }
 }
 
-function listedEndings(env: Command['env'], anyKind: boolean): string[] {
+function listedEndings(env: Environment, anyKind: boolean): string[] {
   const listed = (setting(env, 'PATHEXT') ?? '').toLowerCase().match(/[^;\s]+/g) ?? [];
   const wanted = listed.filter((ending) => anyKind || RUNNABLE.includes(ending));
   // As for child_process, a program is found whatever PATHEXT says.
   return wanted.length === 0 ? RUNNABLE : [...new Set([...wanted, '.com', '.exe'])];
 }
 
-function searchFolders(env: Command['env']): string[] {
+function searchFolders(env: Environment): string[] {
   // Quotes let a folder's name hold a semicolon.
   const entries = (setting(env, 'PATH') ?? '').match(/(?:"[^"]*"?|[^;"])+/g) ?? [];
   const folders = entries.map((entry) => entry.replaceAll('"', ''));
   return process.env.NoDefaultCurrentDirectoryInExePath === undefined ? ['', ...folders] : folders;
 }
 
-function setting(env: Command['env'], name: string): string | undefined {
+function setting(env: Environment, name: string): string | undefined {
   return variable(env, name) ?? variable(process.env, name);
-}
-
-function isFile(path: string): boolean {
-  // The Store's aliases, such as its python.exe, are links that run but cannot be followed.
-  return unlessThrown(() => lstatSync(path, { throwIfNoEntry: false }))?.isDirectory() === false;
 }

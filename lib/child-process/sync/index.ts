@@ -1,7 +1,7 @@
 import { isSystemError } from '../../support/errors';
 import { isKnown, type SyncRequest, type SyncResult } from '../../node-internals/child-process';
 import { withRealFs } from '../../node-internals/fs';
-import { UNKNOWN_NODE, warnUncontained } from '../intercept';
+import { UNKNOWN_NODE, warnUncontained } from '../warning';
 import { isExempt } from '../settings';
 import { startsByKeeper } from '../start';
 import { runBlocking } from './blocking';

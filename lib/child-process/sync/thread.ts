@@ -7,7 +7,7 @@ import { codedError, errorMessage } from '../../support/errors';
 import { cleanUpWithHost } from '../../support/host-cleanup';
 import { selectBackend } from '../../backends/select';
 import type { Descriptor, SyncRequest, SyncResult } from '../../node-internals/child-process';
-import { warnUncontained } from '../intercept';
+import { warnUncontained } from '../warning';
 import { graceMs } from '../settings';
 
 export interface ThreadData {

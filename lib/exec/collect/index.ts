@@ -1,7 +1,7 @@
 // The one way to run a command and take its output: for execInJob, hooks, ACP terminals and every other front.
 import type { Readable } from 'node:stream';
 import type { Command } from '../../backends/command';
-import { AFTER_RELEASE } from '../../backends/pipes';
+import { AFTER_RELEASE, BULK_PIPE_BYTES } from '../../backends/pipes';
 import type { JobPlan } from '../../job/options';
 import type { Run } from '../../job/run';
 import { start } from '../../job/start';
@@ -9,6 +9,7 @@ import type { JobReport } from '../../job/types';
 import type { Collector } from '../../output/collector';
 import { Output } from '../../output/output';
 import { merged } from '../../support/read-options';
+import { nextTick } from '../../support/timer';
 import { watchIdle } from './idle';
 import { OwnPipes, canOwnPipes } from './own-pipes';
 import type { Feed, Wiring } from './wiring';
@@ -57,35 +58,50 @@ export function collect(command: Command, plan: JobPlan, given: CollectOptions):
   const input = typeof options.input === 'string' ? Buffer.from(options.input) : options.input;
   let error: Error | undefined;
   let idle: ReturnType<typeof watchIdle> | undefined;
+  let written = 0;
   let wiring!: Wiring;
 
-  const run = start(command, plan, (started) => {
-    const fail = (cause: Error): void => {
-      if (!error) started.stop('terminate');
-      error ??= cause;
-    };
-    const see: Feed['see'] = (output, chunk) => {
-      idle?.reset();
-      output.see(chunk);
-      if (output.failure) fail(output.failure);
-    };
-    // A mechanism that cannot give two descriptors one pipe has made two.
-    const feed = {
-      input,
-      interactive: options.interactive === true,
-      stdout,
-      stderr: command.mergeStderr ? stdout : stderr,
-      see,
-      fail,
-      wrote: () => idle?.reset(),
-    };
-    wiring = canOwnPipes(started.launch, input)
-      ? new OwnPipes(started, feed)
-      : new (require('./streams') as typeof import('./streams')).Streams(started, feed);
-  });
+  const bulkInput = ArrayBuffer.isView(input) && input.length > BULK_PIPE_BYTES;
+  const watchesInput = idleTimeoutMs > 0 && input !== undefined;
+  const run = start(
+    bulkInput || watchesInput ? { ...command, bulkInput, watchesInput } : command,
+    plan,
+    (started) => {
+      const fail = (cause: Error): void => {
+        if (!error) started.stop('terminate');
+        error ??= cause;
+      };
+      const see: Feed['see'] = (output, chunk) => {
+        idle?.reset();
+        output.see(chunk);
+        if (output.failure) fail(output.failure);
+      };
+      // A mechanism that cannot give two descriptors one pipe has made two.
+      const feed = {
+        input,
+        interactive: options.interactive === true,
+        stdout,
+        stderr: command.mergeStderr ? stdout : stderr,
+        see,
+        fail,
+        wrote(bytes: number) {
+          written += bytes;
+          idle?.noteInput();
+        },
+      };
+      wiring = canOwnPipes(started.launch, input)
+        ? new OwnPipes(started, feed)
+        : new (require('./streams') as typeof import('./streams')).Streams(started, feed);
+    },
+  );
 
   if (idleTimeoutMs > 0) {
-    idle = watchIdle(wiring, idleTimeoutMs, () => run.stop('limit', 'idleTimeoutMs'));
+    idle = watchIdle(
+      wiring,
+      () => ({ written, unread: run.launch.unreadInput?.() ?? 0 }),
+      idleTimeoutMs,
+      () => run.stop('limit', 'idleTimeoutMs'),
+    );
     run.stopIdleClock = idle.cancel;
     // What outlives the root may finish its work in silence.
     void (plan.leftovers === 'wait' ? run.ended : run.exited).then(idle.cancel);
@@ -97,6 +113,11 @@ export function collect(command: Command, plan: JobPlan, given: CollectOptions):
     const how = report.cleanup === 'released' ? AFTER_RELEASE : { waitMs: options.closeMs };
     const rest = report.cleanup === 'kept' ? run.ended.then(() => wiring.drain(how)) : undefined;
     const pipesClosed = report.cleanup !== 'kept' && (await wiring.drain(how));
+    // A caller may end its destinations once it has the result. In ticks, so that a listener which throws does so there.
+    if (wiring.mirrors.length > 0) {
+      for (const mirror of wiring.mirrors) nextTick(() => mirror.flush());
+      await new Promise<void>(nextTick);
+    }
     stdout.stopCollecting();
     stderr.stopCollecting();
     return { report, pipesClosed, error, rest };

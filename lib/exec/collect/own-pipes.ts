@@ -3,10 +3,11 @@ import type { Readable, Writable } from 'node:stream';
 import type { Launch } from '../../backends/backend';
 import { Descriptor } from '../../backends/descriptor';
 import { PIPE_CLOSE_MS, type DrainOptions } from '../../backends/pipes';
+import type { Mirror } from '../../facade';
 import { facadeCode, type PipeReader, type Run } from '../../job/run';
 import type { Output, OutputName } from '../../output/output';
 import { settlesWithin } from '../../support/timer';
-import { writeInPieces, type Feed, type Wiring } from './wiring';
+import type { Feed, Wiring } from './wiring';
 
 /** Whether all that there is are the addon's descriptors for stdin, stdout and stderr, and bytes to write. */
 export function canOwnPipes({ pipes, root, pty, carrier }: Launch, input: Feed['input']): boolean {
@@ -16,11 +17,11 @@ export function canOwnPipes({ pipes, root, pty, carrier }: Launch, input: Feed['
 
 export class OwnPipes implements Wiring, PipeReader {
   readonly outputs: [OutputName, Output][] = [];
+  readonly mirrors: Mirror[] = [];
   readonly #feed: Feed;
   readonly #stdin: Descriptor | undefined;
   /** By the root's descriptor. */
   readonly #readers = new Map<number, Descriptor>();
-  readonly #mirrors: Readable[] = [];
   /** The first is being written. */
   readonly #unwritten: (Uint8Array | null)[] = [];
   #onClosed: (() => void) | undefined;
@@ -56,10 +57,11 @@ export class OwnPipes implements Wiring, PipeReader {
     const [bytes] = this.#unwritten;
     if (bytes === null) this.endInput();
     if (!bytes || !this.#stdin) return;
-    writeInPieces(this.#stdin, bytes, this.#feed.wrote, () => {
+    const next = (): void => {
       this.#unwritten.shift();
       this.#writeFirst();
-    });
+    };
+    this.#stdin.write(bytes, next, this.#feed.wrote);
   }
 
   get feeding(): boolean {
@@ -72,15 +74,15 @@ export class OwnPipes implements Wiring, PipeReader {
   }
 
   standIn(slot: number): Readable | Writable {
-    const { emptyPipe, mirrorOf } = facadeCode();
+    const { emptyPipe, Mirror } = facadeCode();
     if (slot === 0) return emptyPipe().end();
-    const mirror = mirrorOf(slot === 1 ? this.#feed.stdout : this.#feed.stderr, this.#readers.get(slot)!);
-    this.#mirrors.push(mirror);
+    const mirror = new Mirror(slot === 1 ? this.#feed.stdout : this.#feed.stderr, this.#readers.get(slot)!);
+    this.mirrors.push(mirror);
     return mirror;
   }
 
   isHeldUp(): boolean {
-    return this.#mirrors.some((mirror) => mirror.readableLength > 0 && !facadeCode().isUnread(mirror));
+    return this.mirrors.some((mirror) => mirror.holdsUp);
   }
 
   takePending(): void {

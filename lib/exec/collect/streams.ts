@@ -1,14 +1,20 @@
 // Collects through the child's streams: without the addon, on a pty, or with stdio that only streams can serve.
 import type { ChildProcess } from 'node:child_process';
 import { finished, type Readable, type Writable } from 'node:stream';
+import { isUint8Array } from 'node:util/types';
 import type { DrainOptions } from '../../backends/pipes';
 import { drainPipes } from '../../facade/drain';
+import { Mirror, sourceOf } from '../../facade/mirror';
 import { isUnread, tapOf } from '../../facade/tap';
 import type { Run } from '../../job/run';
-import { writeInPieces, type Feed, type Wiring } from './wiring';
+import type { Feed, Wiring } from './wiring';
+
+/** In pieces, so that a command that is reading is seen to be. */
+const PIECE_BYTES = 64 * 1024;
 
 export class Streams implements Wiring {
   readonly endInput: () => void = () => {};
+  readonly mirrors: Mirror[] = [];
   readonly #child: ChildProcess;
   readonly #stdin: Writable | undefined;
   readonly #outputs: Readable[] = [];
@@ -18,7 +24,17 @@ export class Streams implements Wiring {
     for (const [name, stream] of facade.outputs()) {
       // The tap has the bytes as they came, even if another reader sets an encoding.
       const tap = tapOf(stream, feed[name].encoding);
-      tap.watchers.add((chunk) => chunk && feed.see(feed[name], chunk));
+      tap.watchers.add((chunk) => {
+        // Under mergeStderr two streams can feed one output, which ends with the later.
+        const isOver = (): boolean =>
+          feed.stdout !== feed.stderr || this.#outputs.every((each) => tapOf(each).ended);
+        if (chunk || (!feed[name].ended && isOver())) feed.see(feed[name], chunk);
+      });
+      if (name === 'stdout' || feed.stderr !== feed.stdout)
+        facade.show(
+          name,
+          () => this.mirrors[this.mirrors.push(new Mirror(feed[name], sourceOf(stream))) - 1]!,
+        );
       this.#outputs.push(stream.on('error', () => {}).resume());
       // A reader that leaves, as a pipe's destination does when it closes, pauses the stream for good.
       tap.readAhead();
@@ -59,25 +75,42 @@ export class Streams implements Wiring {
 function pipeInput(
   stdin: Writable,
   input: Readable,
-  wrote: () => void,
+  wrote: Feed['wrote'],
   broke: (error: Error) => void,
 ): () => void {
+  let over = false;
+  let inPieces = false;
+  let hasEnded = false;
+  const goOn = (): void => {
+    if (over || inPieces) return;
+    if (hasEnded) stdin.end();
+    else input.resume();
+  };
   const write = (chunk: unknown): void => {
+    const isLarge = (typeof chunk === 'string' || isUint8Array(chunk)) && chunk.length > PIECE_BYTES;
+    if (isLarge) {
+      inPieces = true;
+      input.pause();
+      return writeInPieces(stdin, typeof chunk === 'string' ? Buffer.from(chunk) : chunk, wrote, () => {
+        inPieces = false;
+        goOn();
+      });
+    }
     try {
-      if (!stdin.write(chunk, wrote)) input.pause();
+      if (!stdin.write(chunk, () => wrote(Buffer.byteLength(chunk as string)))) input.pause();
     } catch (error) {
       // A stream of objects.
       input.destroy(error as Error);
     }
   };
-  let over = false;
   // Its listener for 'error' stays, since a file's stream can still fail to open after the job has ended.
   finished(input, { writable: false }, (error) => {
     if (over) return;
-    if (error) broke(error);
-    else stdin.end();
+    if (error) return broke(error);
+    hasEnded = true;
+    goOn();
   });
-  stdin.on('drain', () => over || input.resume());
+  stdin.on('drain', goOn);
   input.on('data', write).resume();
   return () => {
     over = true;
@@ -86,4 +119,13 @@ function pipeInput(
     if ((input as { fd?: unknown }).fd === 0) input.pause();
     else input.destroy();
   };
+}
+
+/** Writes all of `bytes`, and then calls `done`. */
+function writeInPieces(stdin: Writable, bytes: Uint8Array, wrote: Feed['wrote'], done: () => void): void {
+  if (bytes.length === 0) return done();
+  stdin.write(bytes.subarray(0, PIECE_BYTES), () => {
+    wrote(Math.min(bytes.length, PIECE_BYTES));
+    writeInPieces(stdin, bytes.subarray(PIECE_BYTES), wrote, done);
+  });
 }

@@ -2,14 +2,15 @@ import { requireAddon } from '../../addon/load';
 import type { PtySize } from '../../backends/command';
 import { Descriptor, SOURCE } from '../../backends/descriptor';
 import type { TakenOutput } from '../../backends/keeper/taken-output';
-import { Timer } from '../../support/timer';
+import { Poll } from '../../support/poll';
 import { numberOfSignal } from '../../support/validate';
 import { PtyStream } from './stream';
 
-const FIRST_PAUSE_MS = 2;
-const LONGEST_PAUSE_MS = 250;
+const END_OF_FILE_PACE = { firstMs: 2, longestMs: 250 };
 /** Of a line that the terminal gathers, with room to spare. It throws the rest of a longer one away. */
 const LONGEST_LINE = process.platform === 'linux' ? 4000 : 1000;
+/** An emulator can take 20 µs for each byte, as for a flood of scrolls. */
+const CHUNK_BYTES = 8192;
 const LINE_FEED = 0x0a;
 const CARRIAGE_RETURN = 0x0d;
 const MACOS = process.platform === 'darwin';
@@ -29,7 +30,7 @@ export class MasterStream extends PtyStream {
   readonly #master: Descriptor;
   readonly #ends: Ends;
   #lineBytes = 0;
-  #endOfFile: Timer | undefined;
+  #endOfFile: Poll | undefined;
   #takesInput = true;
   /** The end-of-file characters that were typed here, and not by the caller, whose echo may still come. */
   #unechoed = 0;
@@ -39,7 +40,11 @@ export class MasterStream extends PtyStream {
   constructor(size: PtySize, ends: Ends) {
     super(size);
     this.#ends = ends;
-    this.#master = new Descriptor(ends.master, (chunk) => (chunk ? this.#show(chunk) : this.#endOutput()));
+    this.#master = new Descriptor(
+      ends.master,
+      (chunk) => (chunk ? this.#show(chunk) : this.#endOutput()),
+      CHUNK_BYTES,
+    );
     ends.taken?.read((chunk) => this.#show(chunk));
   }
 
@@ -83,7 +88,8 @@ export class MasterStream extends PtyStream {
   }
 
   override _final(done: () => void): void {
-    this.#typeEndOfFile(FIRST_PAUSE_MS);
+    if (!this.#typeEndOfFile())
+      this.#endOfFile = new Poll(END_OF_FILE_PACE, () => this.#typeEndOfFile()).setReferenced(false);
     done();
   }
 
@@ -146,11 +152,13 @@ export class MasterStream extends PtyStream {
     return parts.length === 0 ? bytes : Buffer.concat([...parts, bytes.subarray(from)]);
   }
 
-  /** A terminal's end of file is a key, which one read uses up and a change of modes can spoil. A pipe's lasts. */
-  #typeEndOfFile(pauseMs: number): void {
-    if (!this.#takesInput || !this.#master.open) return;
+  /**
+   * A terminal's end of file is a key, which one read uses up and a change of modes can spoil. A pipe's lasts, so the key
+   * is offered again and again. True once the terminal takes no more input.
+   */
+  #typeEndOfFile(): boolean {
+    if (!this.#takesInput || !this.#master.open) return true;
     if (this.#addon.offerEndOfFile(this.#ends.master, this.#ends.slave)) this.#unechoed++;
-    const next = Math.min(2 * pauseMs, LONGEST_PAUSE_MS);
-    this.#endOfFile = new Timer(pauseMs, () => this.#typeEndOfFile(next)).setReferenced(false);
+    return false;
   }
 }

@@ -3,12 +3,13 @@ import { inspect, types } from 'node:util';
 import { PIPE_CLOSE_MS } from '../../backends/pipes';
 import { escapeLine, withoutEscapes } from '../../output/escapes';
 import type { Output } from '../../output/output';
+import { boundedWait } from '../../support/bounded-wait';
 import { abortError, codedError, invalid, type CodedError } from '../../support/errors';
 import { readOptions } from '../../support/read-options';
-import { nextTurn, settlesWithin, Timer, turn, type Cancel } from '../../support/timer';
+import { settlesWithin, turn, type Cancel } from '../../support/timer';
 import { abortSignal, flag, integer, milliseconds } from '../../support/validate';
 import { describeEnd } from '../describe';
-import type { Run } from '../run';
+import type { JobCore } from '../core';
 import type { JobReport, WaitOptions } from '../types';
 import type { Condition } from './condition';
 import { watchOutput } from './output';
@@ -27,7 +28,7 @@ type Wanted = { output: string | RegExp } | { port: number | 'any' } | WantedUrl
 const DEFAULT_TIMEOUT_MS = 60_000;
 
 export async function waitFor(
-  run: Run,
+  run: JobCore,
   what: Given,
   given: WaitOptions = {},
 ): Promise<RegExpMatchArray | number> {
@@ -39,41 +40,31 @@ export async function waitFor(
   if (signal?.aborted) throw abortError(signal);
 
   const outputs = run.outputs().map(([, output]) => output);
-  const undo: Cancel[] = [];
-  try {
-    return await new Promise((resolve, reject) => {
-      let condition: Condition;
-      if ('output' in wanted) condition = watchOutput(outputs, wanted.output, onlyNew, resolve);
-      else if ('port' in wanted) condition = watchPort(run.job, wanted.port, resolve, reject);
-      else condition = watchUrl(run.job, wanted, resolve, reject);
-      undo.push(() => condition.stop());
-      for (const output of outputs) output.readAhead();
+  // Without a timeout the wait still holds the event loop, which a job that is unreferenced does not.
+  return boundedWait(timeoutMs || Infinity, signal, ({ resolve, reject, atEnd }) => {
+    let condition: Condition;
+    if ('output' in wanted) condition = watchOutput(outputs, wanted.output, onlyNew, resolve);
+    else if ('port' in wanted) condition = watchPort(run.job, wanted.port, resolve, reject);
+    else condition = watchUrl(run.job, wanted, resolve, reject);
+    atEnd(() => condition.stop());
+    for (const output of outputs) output.readAhead();
 
-      const giveUp = (code: string, cause: string, report?: JobReport): void => {
-        condition.checkOnceMore?.();
-        const sentences = [cause, ...(condition.remarks?.() ?? []), ...(report ? stoppedWork(report) : [])];
-        reject(Object.assign(waitError(run, code, sentences), report && { report }));
-      };
-      const event = eventOf(wanted);
-      undo.push(
-        whenOver(run, outputs, (report) =>
-          giveUp('ERR_JOB_ENDED', `${describeEnd(report)} before it ${event}`, report),
-        ),
-      );
-      const expire = (): void => giveUp('ERR_WAIT_TIMEOUT', `had not ${event} after ${timeoutMs} ms`);
-      // Timers run before I/O, so after a stall what was printed in time gets its turn. Without a timeout the timer
-      // only holds the event loop, which a job that is unreferenced does not.
-      const timer = new Timer(timeoutMs || Infinity, () => undo.push(nextTurn(expire)));
-      undo.push(() => timer.cancel());
-      if (signal) {
-        const abort = (): void => reject(abortError(signal));
-        signal.addEventListener('abort', abort);
-        undo.push(() => signal.removeEventListener('abort', abort));
-      }
-    });
-  } finally {
-    for (const step of undo) step();
-  }
+    const giveUp = (code: string, cause: string, report?: JobReport): void => {
+      condition.checkOnceMore?.();
+      const sentences = [cause, ...(condition.remarks?.() ?? []), ...(report ? stoppedWork(report) : [])];
+      reject(Object.assign(waitError(run, code, sentences), report && { report }));
+    };
+    const event = eventOf(wanted);
+    atEnd(
+      whenOver(run, outputs, (report) =>
+        giveUp('ERR_JOB_ENDED', `${describeEnd(report)} before it ${event}`, report),
+      ),
+    );
+    return (cause) =>
+      cause === 'abort'
+        ? reject(abortError(signal!))
+        : giveUp('ERR_WAIT_TIMEOUT', `had not ${event} after ${timeoutMs} ms`);
+  });
 }
 
 function toWanted(what: Given): Wanted {
@@ -104,13 +95,13 @@ function stoppedWork({ reason, leftovers }: JobReport): string[] {
   return [`What it left running was stopped: ${names.join(', ')}. To keep that, use leftovers: 'keep'`];
 }
 
-const waiting = new WeakMap<Run, Set<(report: JobReport) => void>>();
+const waiting = new WeakMap<JobCore, Set<(report: JobReport) => void>>();
 
 /**
  * Calls back once the job has ended and its last output has arrived. A promise never lets
  * go of its callbacks, so all the waits of a long-lived job share one.
  */
-function whenOver(job: Run, outputs: readonly Output[], tell: (report: JobReport) => void): Cancel {
+function whenOver(job: JobCore, outputs: readonly Output[], tell: (report: JobReport) => void): Cancel {
   const listeners = waiting.get(job) ?? new Set();
   if (!waiting.has(job)) {
     waiting.set(job, listeners);
@@ -136,7 +127,7 @@ function endOf(output: Output): Promise<void> {
   });
 }
 
-function waitError(run: Run, code: string, sentences: readonly string[]): CodedError {
+function waitError(run: JobCore, code: string, sentences: readonly string[]): CodedError {
   let message = `${escapeLine(run.command.file)} ${sentences.join('. ')}`;
   for (const [name, output] of run.outputs()) {
     const tail = output.message(withoutEscapes);

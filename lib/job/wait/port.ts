@@ -1,12 +1,10 @@
-import { now, Timer } from '../../support/timer';
+import { Poll } from '../../support/poll';
 import { findListeners, hiddenText } from '../inspect';
 import type { Job } from '../types';
 import type { Condition } from './condition';
 
-const FIRST_PAUSE_MS = 5;
-const LONGEST_PAUSE_MS = 100;
-/** Where a look is slow, as among very many sockets, the pause is this many times as long. */
-const PAUSE_PER_COST = 10;
+/** A look is slow among very many sockets. */
+const PACE = { firstMs: 5, longestMs: 100, perCost: 10 };
 
 /** No system tells of a new listener, so this polls. It never connects: a server may take only one client. */
 export function watchPort(
@@ -16,7 +14,6 @@ export function watchPort(
   failed: (error: unknown) => void,
 ): Condition {
   let seen = findListeners(job);
-  let timer: Timer | undefined;
 
   const judge = (): boolean => {
     const listener = seen.found.find(({ port }) => wanted === 'any' || port === wanted);
@@ -33,13 +30,7 @@ export function watchPort(
     }
     return judge();
   };
-  const poll = (pauseMs: number, costMs: number): void => {
-    timer = new Timer(Math.max(pauseMs, costMs * PAUSE_PER_COST), () => {
-      const start = now();
-      if (!look()) poll(Math.min(pauseMs * 1.5, LONGEST_PAUSE_MS), now() - start);
-    });
-  };
-  if (!judge()) poll(FIRST_PAUSE_MS, 0);
+  const poll = judge() ? undefined : new Poll(PACE, look);
 
   return {
     checkOnceMore: look,
@@ -50,6 +41,6 @@ export function watchPort(
         ...(seen.hidden.length > 0 ? [hiddenText(seen.hidden)] : []),
       ];
     },
-    stop: () => timer?.cancel(),
+    stop: () => poll?.cancel(),
   };
 }

@@ -1,13 +1,12 @@
 import type { ClientRequest } from 'node:http';
 import { escapeLine } from '../../output/escapes';
 import { errorCode, errorMessage, invalid } from '../../support/errors';
-import { Timer } from '../../support/timer';
+import { Poll } from '../../support/poll';
 import { findListeners, hiddenText } from '../inspect';
 import type { Job } from '../types';
 import type { Condition } from './condition';
 
-const FIRST_PAUSE_MS = 10;
-const LONGEST_PAUSE_MS = 250;
+const PACE = { firstMs: 10, longestMs: 250 };
 const MOST_REDIRECTS = 5;
 /** A development server compiles its first page on request. */
 const REQUEST_MS = 30_000;
@@ -36,7 +35,7 @@ export function watchUrl(
 ): Condition {
   let remarks: string[] = [];
   let request: ClientRequest | undefined;
-  let timer: Timer | undefined;
+  let poll: Poll | undefined;
   let stopped = false;
 
   /** Resolves with nothing if there is no answer. */
@@ -91,26 +90,34 @@ export function watchUrl(
     return addresses.includes('::') ? '::1' : ['127.0.0.1', '::1'].find(serves);
   }
 
-  async function ask(pauseMs: number): Promise<void> {
+  /** Returns whether the wait is over. */
+  async function ask(): Promise<boolean> {
     let url = first;
     for (let count = 0; count <= MOST_REDIRECTS && !stopped; count++) {
       const answer = await get(url);
-      if (answer && accepts(answer.status)) return found(answer.status);
+      if (answer && accepts(answer.status)) {
+        found(answer.status);
+        return true;
+      }
       const target = answer?.location;
       if (Math.floor((answer?.status ?? 0) / 100) !== 3 || !target || !URL.canParse(target, url.href)) break;
       url = new URL(target, url);
       if (url.origin !== first.origin) break;
     }
-    const again = (): void => void ask(Math.min(pauseMs * 1.5, LONGEST_PAUSE_MS)).catch(failed);
-    if (!stopped) timer = new Timer(pauseMs, again);
+    return stopped;
   }
 
-  ask(FIRST_PAUSE_MS).catch(failed);
+  const look = (): Promise<boolean> =>
+    ask().catch((error: unknown) => {
+      failed(error);
+      return true;
+    });
+  void look().then((isOver) => isOver || stopped || (poll = new Poll(PACE, look)));
   return {
     remarks: () => remarks,
     stop() {
       stopped = true;
-      timer?.cancel();
+      poll?.cancel();
       request?.destroy();
     },
   };

@@ -3,7 +3,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const manifest = require('../../../package.json');
 
-async function main({ fs, os, consumers, job, hooks, acp, mcp, pty, dropIn, testing, shell }) {
+async function main({ fs, os, consumers, job, hooks, acp, mcp, pty, dropIn, testing, shell, durable }) {
   const { mechanism, degradedBecause, unsupported } = job.capabilities();
   const cwd = fs.mkdtempSync(`${os.tmpdir()}/fronts-`);
   const runs = (pid) => fs.existsSync(`/proc/${Number(pid)}`);
@@ -66,6 +66,17 @@ async function main({ fs, os, consumers, job, hooks, acp, mcp, pty, dropIn, test
   const withBinaries = {
     daemon: async () => runs((await job.execInJob('sh', ['-c', daemon])).stdout),
     leak: () => testing.assertNoLeaks('sh', ['-c', daemon]).catch(({ message }) => /sleep/.test(message)),
+    async durable() {
+      const jobs = durable.openJobs(`${cwd}/jobs`);
+      (await jobs.start('echo', 'cat', { interactive: true })).detach();
+      const later = await jobs.attach('echo');
+      const [{ name }] = later.members();
+      later.write('é');
+      later.write(null);
+      let text = '';
+      for await (const { bytes } of later.output()) text += bytes;
+      return [name, text, (await later.ended).cleanup];
+    },
     pty() {
       const terminal = pty.spawn('stty', ['size'], { cols: 100, rows: 30 });
       let shown = '';
@@ -103,6 +114,7 @@ const IMPORTS = {
   mcp: 'spawn-in-job/mcp',
   pty: 'spawn-in-job/pty',
   dropIn: 'spawn-in-job/child_process',
+  durable: 'spawn-in-job/durable',
   testing: 'spawn-in-job/testing',
   ...(HAS_SHELL && { shell: 'spawn-in-job/shell' }),
 };
@@ -136,6 +148,7 @@ const allFronts = (unsupported) => ({
   unsupported,
   daemon: false,
   leak: true,
+  durable: ['cat', 'é', 'proven'],
   pty: '30 100\r\n',
   sync: unsupported?.includes('drop-in') ? undefined : 'job-keeper\n',
   shell: HAS_SHELL ? ['/', 'tty'] : undefined,

@@ -1,12 +1,12 @@
 // Real pipes for stdout and stderr without the addon: FIFOs, whose names are gone before the root starts.
-import { closeSync, constants, mkdtempSync, openSync, readSync, rmSync } from '../../../node-internals/fs';
+import { closeSync, constants, openSync, readSync } from '../../../node-internals/fs';
 import { Socket } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable, type Duplex } from 'node:stream';
+import { discard, inNewFolder } from '../../../files/private-folder';
 import { errorCode, unlessThrown } from '../../../support/errors';
+import { Poll } from '../../../support/poll';
 import { HAS_LIBUV } from '../../../support/runtime';
-import { Timer } from '../../../support/timer';
 import type { Launch } from '../../backend';
 import { isPipe, withDistinctPipes, type Command } from '../../command';
 import { spawnSync } from '../../uncontained';
@@ -14,13 +14,13 @@ import { spawnSync } from '../../uncontained';
 type Fifo = [reading: number, writing: number];
 
 const CHUNK_BYTES = 64 * 1024;
-const LONGEST_PAUSE_MS = 16;
+const PACE = { firstMs: 1, longestMs: 16 };
 
 /** Where no FIFO can be made, the root gets the runtime's own pipes. */
 export function launchOnFifos(command: Command, start: (stdio: Command['stdio']) => Launch): Launch {
   const slots = [1, 2].filter((slot) => isPipe(withDistinctPipes(command).stdio[slot]));
-  const openIn = (parent: string): Fifo[] | undefined => unlessThrown(() => openFifos(parent, slots.length));
-  const fifos = slots.length > 0 ? (openIn(tmpdir()) ?? openIn('/dev/shm')) : undefined;
+  const open = (folder: string): Fifo[] => openFifos(folder, slots.length);
+  const fifos = slots.length > 0 ? unlessThrown(() => inNewFolder('spawn-in-job-', open)) : undefined;
   if (!fifos) return start(command.stdio);
 
   const fifoOf = (slot: number): Fifo | undefined => fifos[slots.indexOf(slot)];
@@ -47,8 +47,7 @@ export function launchOnFifos(command: Command, start: (stdio: Command['stdio'])
   return { ...launched, pipes, carrier: pid !== undefined && stdio.includes('ipc') ? root : undefined };
 }
 
-function openFifos(parent: string, count: number): Fifo[] {
-  const folder = mkdtempSync(join(parent, 'spawn-in-job-'));
+function openFifos(folder: string, count: number): Fifo[] {
   const opened: number[] = [];
   const open = (path: string, flags: number): number => opened[opened.push(openSync(path, flags)) - 1]!;
   try {
@@ -64,7 +63,7 @@ function openFifos(parent: string, count: number): Fifo[] {
     for (const fd of opened) closeSync(fd);
     throw error;
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    discard(folder);
   }
 }
 
@@ -73,7 +72,7 @@ class PolledFifo extends Readable {
   readonly #fd: number;
   readonly #buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   /** There while the stream wants more than the FIFO has. */
-  #timer: Timer | undefined;
+  #poll: Poll | undefined;
   #referenced = true;
 
   constructor(fd: number) {
@@ -83,12 +82,12 @@ class PolledFifo extends Readable {
 
   /** Whoever drains the job's output reads, and must not have to wait for the timer. */
   override read(size?: number): unknown {
-    if (this.#timer) this._read();
+    if (this.#poll) this._read();
     return super.read(size);
   }
 
   override _read(): void {
-    this.#poll(1);
+    if (!this.#take()) this.#poll ??= new Poll(PACE, () => this.#take()).setReferenced(this.#referenced);
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
@@ -99,30 +98,31 @@ class PolledFifo extends Readable {
 
   ref(): void {
     this.#referenced = true;
-    this.#timer?.setReferenced(true);
+    this.#poll?.setReferenced(true);
   }
 
   unref(): void {
     this.#referenced = false;
-    this.#timer?.setReferenced(false);
+    this.#poll?.setReferenced(false);
   }
 
   #stopPolling(): void {
-    this.#timer?.cancel();
-    this.#timer = undefined;
+    this.#poll?.cancel();
+    this.#poll = undefined;
   }
 
-  #poll(pauseMs: number): void {
-    this.#stopPolling();
+  /** False if the FIFO has nothing yet. */
+  #take(): boolean {
     let count: number;
     try {
       count = readSync(this.#fd, this.#buffer);
     } catch (error) {
-      if (errorCode(error) !== 'EAGAIN') return void this.destroy(error as Error);
-      const again = (): void => this.#poll(Math.min(2 * pauseMs, LONGEST_PAUSE_MS));
-      this.#timer = new Timer(pauseMs, again).setReferenced(this.#referenced);
-      return;
+      if (errorCode(error) === 'EAGAIN') return false;
+      this.destroy(error as Error);
+      return true;
     }
+    this.#stopPolling();
     this.push(count === 0 ? null : Buffer.from(this.#buffer.subarray(0, count)));
+    return true;
   }
 }

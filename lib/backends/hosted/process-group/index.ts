@@ -1,6 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Duplex } from 'node:stream';
 import { optionalAddon } from '../../../addon/load';
+import { realpathSync, writeFileSync } from '../../../node-internals/fs';
+import { unlessThrown } from '../../../support/errors';
 import type { Backend, Launch, Notify, Plan, Tree } from '../../backend';
 import { withDistinctPipes, type Command } from '../../command';
 import { descriptorsOf, openStdio } from '../../pipes';
@@ -30,9 +32,18 @@ export function groupTree(
   return new HostedTree(root, track, kind === 'shared' ? 'terminal' : 'ordinary', plan, notify);
 }
 
+/** `child_process` runs nothing of ours before the exec, so a child that the root forks at once can miss it. */
+function setOomScoreAdj(pid: number | undefined, value: number | undefined): void {
+  if (pid === undefined || value === undefined || process.platform !== 'linux') return;
+  // The /proc of another pid namespace would name a stranger.
+  if (unlessThrown(() => realpathSync('/proc/self')) !== `/proc/${process.pid}`) return;
+  unlessThrown(() => writeFileSync(`/proc/${pid}/oom_score_adj`, String(value)));
+}
+
 function launch(command: Command, plan: Plan, notify: Notify): Launch {
   const start = (stdio: Command['stdio'], tell: Notify): Launch => {
     const root = plainSpawn({ ...command, stdio }, { detached: !command.terminal });
+    setOomScoreAdj(root.pid, command.oomScoreAdj);
     const kind = command.terminal ? 'shared' : 'isolated';
     return launchOf(root, tell, (pid) => groupTree(root, pid, kind, plan, tell, descriptorsOf(stdio)));
   };
@@ -66,6 +77,7 @@ function launch(command: Command, plan: Plan, notify: Notify): Launch {
   return {
     ...launched,
     pipes,
+    unreadInput: stdio.unreadInput,
     carrier: pid !== undefined && command.stdio.includes('ipc') ? root : undefined,
   };
 }

@@ -11,19 +11,25 @@ import {
 } from '../../../support/facts';
 import { exists } from '../../../addon/liveness';
 import { optionalAddon } from '../../../addon/load';
-import { Timer, now } from '../../../support/timer';
+import { Poll } from '../../../support/poll';
+import { now } from '../../../support/timer';
 import type { Outcome } from '../../backend';
 import type { Ask } from '../ending';
 import type { Tracker } from '../tracker';
 import { Lineage, type Kind } from './lineage';
+import type { Row } from './ps';
 import { snapshot } from './table';
 
 const LONGEST_POLL_MS = 50;
 const LONGEST_TABLE_PAUSE_MS = 1000;
 /** After KILL, how long to wait for a tree that cannot be seen and is in doubt anyway. */
 const BLIND_WAIT_MS = 250;
+/** How long a wrapper has to tell how the others have ended. It usually ends by itself then. */
+const WRAPPER_WAIT_MS = 250;
 /** CONT would undo these, or add nothing. */
 const WITHOUT_CONT = new Set(['SIGKILL', 'SIGCONT', 'SIGSTOP', 'SIGTSTP', 'SIGTTIN', 'SIGTTOU']);
+
+const keyOf = ({ pid, startTime }: Row): string => `${pid} ${startTime}`;
 
 /** A tree held together by process groups and snapshots of the process table. */
 export class GroupTracker implements Tracker {
@@ -39,12 +45,17 @@ export class GroupTracker implements Tracker {
   #killedAt: number | undefined;
   #outcome: Outcome | undefined;
   #referenced = true;
-  #poll: Timer | undefined;
+  #poll: Poll | undefined;
   #usage = usageOf([]);
   readonly #kind: Kind;
   /** The addon's, if there is one. */
   readonly #meter: number | undefined;
-  #readers: number[] = [];
+  #writers: number[] = [];
+  /** By pid and start time. */
+  readonly #wrappers = new Set<string>();
+  /** The stop request, while the wrappers have yet to get it. */
+  #forWrappers: NodeJS.Signals[] | undefined;
+  #othersGoneAt: number | undefined;
   #trace = 0;
   /** Who has had the stop request on their own, by pid and start time; `'all'` after one to the whole tree. */
   #asked: Set<string> | 'all' = new Set();
@@ -64,28 +75,46 @@ export class GroupTracker implements Tracker {
     if (asked === 'all') return;
     const signals: NodeJS.Signals[] = WITHOUT_CONT.has(signal) ? [signal] : [signal, 'SIGCONT'];
     // Members that cannot be listed have no order.
-    if (whom === 'ask-all' || !this.#look()) {
+    if ((whom === 'ask-all' && this.#wrappers.size === 0) || !this.#look()) {
       this.#asked = 'all';
       return this.#send(signals);
     }
-    const { live } = this.#lineage;
+    const live = this.#wrapped();
     const running = new Set(live.map(({ pid }) => pid));
     for (const row of live) {
-      const key = `${row.pid} ${row.startTime}`;
+      const key = keyOf(row);
       if (asked.has(key) || (whom === 'ask-orphans' && running.has(row.ppid))) continue;
-      if (whom === 'ask-writers' && this.#readers.includes(row.pid)) continue;
+      if (whom === 'ask-writers' && !this.#writers.includes(row.pid)) continue;
       asked.add(key);
       for (const name of signals) this.#lineage.signalOne(row, name);
     }
+    if (this.#wrappers.size === 0 || whom === 'ask-writers') return;
+    this.#forWrappers = signals;
+    this.#startPolling();
+  }
+
+  spare(pids: readonly number[]): void {
+    this.#look();
+    for (const row of this.#lineage.live) if (pids.includes(row.pid)) this.#wrappers.add(keyOf(row));
   }
 
   kill(_askedAs: NodeJS.Signals, byClock: boolean): void {
     this.#killedAt = now();
+    this.#forWrappers = undefined;
     this.#send(['SIGKILL'], byClock);
   }
 
+  killWriters(): void {
+    for (const row of this.#wrapped()) {
+      if (this.#writers.includes(row.pid)) this.#lineage.signalOne(row, 'SIGKILL');
+    }
+  }
+
   signal(name: NodeJS.Signals): boolean {
-    return this.#lineage.signal(name, { justRead: this.#look() });
+    const justRead = this.#look();
+    if (!justRead || this.#wrappers.size === 0) return this.#lineage.signal(name, { justRead });
+    for (const row of this.#wrapped()) this.#lineage.signalOne(row, name);
+    return true;
   }
 
   rootExited(exit: RootExit): { exit: RootExit; othersRemain: boolean } {
@@ -107,7 +136,7 @@ export class GroupTracker implements Tracker {
       because === undefined ? { outcome: 'gone' } : { outcome: 'unconfirmed', because });
   }
 
-  activity(): [Activity, Helpers, number[]?] {
+  activity(keepsWork: boolean): [Activity, Helpers, number[]?] {
     if (!this.#look(true)) return ['unseen', 'unseen'];
     const { live } = this.#lineage;
     const addon = optionalAddon();
@@ -116,8 +145,8 @@ export class GroupTracker implements Tracker {
       const oldestFirst = live
         .sort((a, b) => a.startTime - b.startTime || a.pid - b.pid)
         .map(({ pid }) => pid);
-      const reading = addon.readMeter(this.#meter, new Int32Array(oldestFirst), session);
-      return [...reading, (this.#readers = addon.pipeReaders(this.#meter))];
+      const reading = addon.readMeter(this.#meter, new Int32Array(oldestFirst), session, keepsWork);
+      return [...reading, (this.#writers = addon.pipeWriters(this.#meter))];
     }
     const before = this.#trace;
     this.#trace = live.reduce((sum, { pid, cpuMs }) => sum + pid + cpuMs, 0);
@@ -127,6 +156,8 @@ export class GroupTracker implements Tracker {
   }
 
   isAlive(): boolean {
+    // A host that is exiting runs no timer, and calls this until the tree is gone.
+    this.#askWrappersIfLast();
     if (this.#look()) return this.#lineage.live.length > 0 || this.#lineage.hasUnseenGroup;
     return !hasExited(this.#child) || this.#lineage.probe();
   }
@@ -150,6 +181,20 @@ export class GroupTracker implements Tracker {
     if (this.#meter !== undefined) optionalAddon()?.closeMeter(this.#meter);
   }
 
+  #wrapped(): Row[] {
+    return this.#lineage.live.filter((row) => !this.#wrappers.has(keyOf(row)));
+  }
+
+  #askWrappersIfLast(): void {
+    const signals = this.#forWrappers;
+    if (!signals || (this.#look() && this.#wrapped().length > 0)) return;
+    this.#othersGoneAt ??= now();
+    if (!hasExited(this.#child) && now() - this.#othersGoneAt < WRAPPER_WAIT_MS) return;
+    this.#forWrappers = undefined;
+    this.#asked = 'all';
+    this.#send(signals);
+  }
+
   /** The table comes first: a signal can orphan a descendant, and so wipe out the proof that it is ours. */
   #send(signals: readonly NodeJS.Signals[], acrossTicks = false): void {
     const justRead = this.#look(acrossTicks);
@@ -163,18 +208,16 @@ export class GroupTracker implements Tracker {
   #startPolling(): void {
     const since = now();
     let tableDue = since;
-    const wait = (pause: number): void => {
-      this.#poll?.cancel();
-      this.#poll = new Timer(pause, () => {
-        wait(Math.min(pause * 2, LONGEST_POLL_MS));
-        if (this.#lineage.probe() && hasExited(this.#child) && now() >= tableDue) {
-          this.#inspect();
-          tableDue = now() + Math.min((now() - since) / 4, LONGEST_TABLE_PAUSE_MS);
-        }
-        this.#changed();
-      }).setReferenced(this.#referenced);
-    };
-    wait(1);
+    this.#poll?.cancel();
+    this.#poll = new Poll({ firstMs: 1, longestMs: LONGEST_POLL_MS }, () => {
+      if (this.#lineage.probe() && hasExited(this.#child) && now() >= tableDue) {
+        this.#inspect();
+        tableDue = now() + Math.min((now() - since) / 4, LONGEST_TABLE_PAUSE_MS);
+      }
+      this.#askWrappersIfLast();
+      this.#changed();
+      return false;
+    }).setReferenced(this.#referenced);
   }
 
   #inspect(): void {

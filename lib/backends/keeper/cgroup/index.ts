@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { getSystemErrorName } from 'node:util';
 import { errorCode, errorMessage, isSystemError } from '../../../support/errors';
 import type { Capabilities } from '../../../support/facts';
-import { now } from '../../../support/timer';
+import { now, pauseSync } from '../../../support/timer';
 import type { Plan } from '../../backend';
 import { placeCgroup, unavailable } from './find';
 
@@ -36,7 +36,7 @@ export function endCgroup(path: string): boolean {
     const deadline = now() + EMPTYING_MS;
     while (readFileSync(join(path, 'cgroup.events'), 'utf8').includes('populated 1')) {
       if (now() > deadline) return false;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+      pauseSync(1);
     }
     remove(path);
     return true;
