@@ -1,7 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
 import { codedError, errorMessage, invalid } from '../support/errors';
 import { attach } from '../job/attach';
-import { JobHandle, killAllSync } from '../job/job';
+import { killAllSync } from '../job/job';
+import { runOf } from '../job/run';
 import { loadAhead } from '../backends/select';
 import { toPlan } from '../job/options';
 import type { Job, JobOptions } from '../job/types';
@@ -105,9 +106,9 @@ export class ProcessRegistry {
   killAllSync(): void {
     this.#phase = 'killed';
     const jobs = [...this.#children.values()];
-    killAllSync(jobs.flatMap((job) => JobHandle.runOf(job) ?? []));
+    killAllSync(jobs.flatMap((job) => runOf(job) ?? []));
     // These come from another copy of the library.
-    for (const job of jobs) if (!JobHandle.runOf(job)) job.killSync();
+    for (const job of jobs) if (!runOf(job)) job.killSync();
   }
 
   #attach(reservation: ProcessReservation, child: ChildProcess | Job, given: AttachOptions): TrackedProcess {
@@ -146,7 +147,7 @@ export class ProcessRegistry {
 
   /** The job's owner applies them, also when the host is killed. Whoever chose to keep leftovers still keeps them. */
   #imposeRules(job: Job): void {
-    const run = JobHandle.runOf(job);
+    const run = runOf(job);
     if (!run) return;
     const { graceMs } = this.#rules;
     const { leftovers, helperMs } = run.plan;

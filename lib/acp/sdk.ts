@@ -18,6 +18,7 @@ export const ErrorCode = {
   invalidParams: -32602,
   internal: -32603,
   notFound: -32002,
+  cancelled: -32800,
 } as const;
 
 export async function loadSdk(): Promise<Sdk> {

@@ -24,6 +24,8 @@ interface Message {
   error?: unknown;
 }
 
+/** Messages are queued in batches, which saves several promises for each. */
+const LARGEST_BATCH = 1024;
 const PARSE_ERROR = { jsonrpc: '2.0', id: null, error: { code: ErrorCode.parse, message: 'Parse error' } };
 
 /**
@@ -44,13 +46,13 @@ export class MessageStream {
     this.#inbox = new Inbox(job);
     this.#rules = rules;
     job.child.stdout!.once('close', rules.onBroken);
-    const messages = this.#read();
+    const batches = this.#read();
     const readable = new ReadableStream<unknown>(
       {
         async pull(controller) {
-          const { done, value } = await messages.next();
+          const { done, value } = await batches.next();
           if (done) controller.close();
-          else controller.enqueue(value);
+          else for (const message of value) controller.enqueue(message);
         },
         cancel: () => this.#giveUp(),
       },
@@ -61,7 +63,7 @@ export class MessageStream {
   }
 
   async #write(message: Message | Message[]): Promise<void> {
-    for (const { id, method } of [message].flat()) {
+    for (const { id, method } of each(message)) {
       if (method !== undefined && id !== undefined) this.#unanswered.add(id);
     }
     const line = `${JSON.stringify(message)}\n`;
@@ -75,7 +77,8 @@ export class MessageStream {
     if (this.#over || !this.stream.readable.locked) throw failure;
   }
 
-  async *#read(): AsyncGenerator {
+  /** No batch is empty, since a pull that enqueues nothing is not repeated. */
+  async *#read(): AsyncGenerator<unknown[], void> {
     const lines = new MessageLines(this.#rules.maxMessageBytes, () => this.#tooLarge());
     let failure: Error | undefined;
     try {
@@ -93,22 +96,32 @@ export class MessageStream {
     // Older SDKs leave requests pending when the stream ends, and take its failure for an unhandled rejection.
     const { message } = failure;
     const error = { code: ErrorCode.internal, message, data: Object.fromEntries(Object.entries(failure)) };
-    for (const id of this.#unanswered) yield { jsonrpc: '2.0', id, error };
+    for (const id of this.#unanswered) yield [{ jsonrpc: '2.0', id, error }];
   }
 
-  *#parse(texts: Iterable<string>): Generator<Message | Message[]> {
-    for (const text of texts) {
-      const message = toMessage(text);
-      if (message) {
-        for (const { id, method } of [message].flat()) if (method === undefined) this.#unanswered.delete(id);
-        yield message;
-      } else {
-        this.#rules.onNoise(text);
-        // An agent that reads no replies must neither stall its own messages nor fill our memory.
-        const { writable, writableLength } = this.#stdin;
-        if (writable && writableLength === 0) this.#stdin.write(`${JSON.stringify(PARSE_ERROR)}\n`);
+  *#parse(texts: Iterable<string>): Generator<unknown[]> {
+    const batch: unknown[] = [];
+    try {
+      for (const text of texts) {
+        const message = toMessage(text);
+        if (!message) {
+          this.#refuse(text);
+          continue;
+        }
+        for (const { id, method } of each(message)) if (method === undefined) this.#unanswered.delete(id);
+        if (batch.push(message) === LARGEST_BATCH) yield batch.splice(0);
       }
+    } finally {
+      // Also before the error for a line that is too long.
+      if (batch.length > 0) yield batch;
     }
+  }
+
+  #refuse(noise: string): void {
+    this.#rules.onNoise(noise);
+    // An agent that reads no replies must neither stall its own messages nor fill our memory.
+    const { writable, writableLength } = this.#stdin;
+    if (writable && writableLength === 0) this.#stdin.write(`${JSON.stringify(PARSE_ERROR)}\n`);
   }
 
   #tooLarge(): Error {
@@ -124,10 +137,14 @@ export class MessageStream {
   }
 }
 
+function each(message: Message | Message[]): Message[] {
+  return Array.isArray(message) ? message : [message];
+}
+
 /** An object, or a batch of them. Whether it is valid is for the connection to say. */
 function toMessage(text: string): Message | Message[] | undefined {
   // A failed parse is slow, and most noise is plain text.
   if (!/^(\[\s*)?\{/.test(text)) return undefined;
   const value = unlessThrown(() => JSON.parse(text) as Message | Message[]);
-  return [value].flat().every((each) => each && typeof each === 'object') ? value : undefined;
+  return value && each(value).every((one) => one && typeof one === 'object') ? value : undefined;
 }

@@ -1,7 +1,7 @@
 import { describeExit } from '../framing/exit-error';
 import { codedError, type CodedError } from '../support/errors';
 import { hasExited } from '../backends/hosted/child';
-import { JobHandle } from '../job/job';
+import { runOf } from '../job/run';
 import type { Job, JobReport } from '../job/types';
 import { endInput, unconfirmedError } from '../framing/stdio-server';
 import { now } from '../support/timer';
@@ -62,7 +62,7 @@ export function track(job: Job, teardown: Teardown, onRelease: () => void): Trac
 }
 
 async function tearDown(job: Job, teardown: Teardown): Promise<void> {
-  const run = JobHandle.runOf(job);
+  const run = runOf(job);
   const ranAtFirst = job.pid !== undefined && !hasExited(job.child);
   const reserveMs = Math.min(CONFIRM_RESERVE_MS, teardown.deadlineMs - teardown.graceMs);
   const usableMs = teardown.deadlineMs - reserveMs;
@@ -102,7 +102,7 @@ function uncleanError({ pid, mechanism }: Job, report: JobReport): CodedError {
   const { exitCode, signalCode, escalated } = report;
   const hint =
     diedByTerm(report) && report.reason !== 'exit'
-      ? ". The registry's acceptStopSignal counts this as clean"
+      ? '. To count this as a clean exit, set acceptStopSignal on the registry'
       : '';
   const cut = report.exceeded === 'lingerMs' ? ', and a helper had not finished its output in time' : '';
   const message = `Process ${pid} ${describeExit(report)}${escalated ? ' after the grace ran out' : ''}${cut}; its clean-up is complete${hint}`;

@@ -1,4 +1,4 @@
-// Where a stream of bytes may be cut. Only UTF-8 and UTF-16 have characters of more than one byte.
+// Where text may be cut. As bytes, only UTF-8 and UTF-16 have characters of more than one byte.
 
 /** `'buffer'`: bytes that are not text. */
 export type Encoding = BufferEncoding | 'buffer';
@@ -29,6 +29,23 @@ export function partialAtStart(tail: Buffer, offset: number, encoding: Encoding)
   let count = 0;
   if (UTF8.test(encoding)) while (count < 3 && continues(tail[count])) count++;
   return count;
+}
+
+/** The start of `text`, in at most `length` UTF-16 units. It never ends in the first half of a surrogate pair. */
+export function headOf(text: string, length = text.length): string {
+  const head = text.slice(0, length);
+  return isSurrogate(head.charCodeAt(head.length - 1) >> 8, 0xd8) ? head.slice(0, -1) : head;
+}
+
+/** The end of `text`, in at most `length` UTF-16 units. It never starts with the second half of a surrogate pair. */
+export function tailOf(text: string, length: number): string {
+  const tail = text.slice(Math.max(0, text.length - length));
+  return isSurrogate(tail.charCodeAt(0) >> 8, 0xdc) ? tail.slice(1) : tail;
+}
+
+/** The last code point of `text`. */
+export function lastCharacter(text: string): string {
+  return text.slice(text.codePointAt(text.length - 2)! > 0xffff ? -2 : -1);
 }
 
 function continues(byte = 0): boolean {

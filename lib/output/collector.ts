@@ -1,5 +1,5 @@
 import { Store, assertRoom } from './store';
-import { partialAtEnd, partialAtStart, type Encoding } from './characters';
+import { headOf, partialAtEnd, partialAtStart, type Encoding } from './characters';
 import { escapeControl, escapedTail } from './escapes';
 
 /** Which part of a stream is kept once it passes the limit. `'ends'`: half of the limit for each. */
@@ -85,9 +85,7 @@ export class Collector {
     const [head = '', ...tail] = this.pieces().map((piece) => decoder.write(piece));
     const text = tail.reduce((all, piece) => all + piece, head);
     // With an odd byte in hand, Node's decoder lets the first half of a UTF-16 pair through.
-    const whole = ended
-      ? text + decoder.end()
-      : text.slice(0, /[\ud800-\udbff]/.test(text.slice(-1)) ? -1 : undefined);
+    const whole = ended ? text + decoder.end() : headOf(text);
     return { text: whole, gapAt: head.length };
   }
 

@@ -36,7 +36,18 @@ export const CONTROL_STRING = /\x1b[\]P_^X][^\x07\x1b\r\n]*(?:\x07|\x1b\\)/g;
 const CONTROL = /\x1b\[[0-?]*[ -/]*[@-z~]|\x1b[ -/]*[0-z~]|[\x07\x0e\x0f]+/g;
 /** A move to the right, unless the line ends there. */
 const CURSOR_FORWARD = /\x1b\[(\d{0,3})C(?!(?:\x1b\[[0-?]{0,32}[@-~]){0,8}[\r\n])/g;
+/** The start of a control sequence, of a string such as a title or a link, or of a short escape. */
+const UNFINISHED_ESCAPE = /\x1b(?:\[[0-?]*[ -/]*|[\]PX^_][^\x07\x1b\r\n]*\x1b?|[ -/]*)$/;
 /* oxlint-enable no-control-regex */
+/** An escape that has not ended after this many characters is text. */
+const LONGEST_ESCAPE = 4096;
+
+/** Splits off an escape sequence that the end of `text` has cut, which belongs before the stream's next text. */
+export function splitUnfinishedEscape(text: string): [whole: string, unfinished: string] {
+  const end = text.slice(-LONGEST_ESCAPE);
+  const unfinished = (end.includes('\x1b') && UNFINISHED_ESCAPE.exec(end)?.[0]) || '';
+  return [text.slice(0, text.length - unfinished.length), unfinished];
+}
 
 /** Removes a terminal's escape sequences, in linear time. Valid JSON has none, and comes back as it was. */
 export function withoutEscapes(text: string): string {

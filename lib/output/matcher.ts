@@ -1,13 +1,12 @@
 // A backtracking engine can take time quadratic in a line's length for a pattern as plain as /.*ready/. So where a
 // text has a long line, an engine that runs in linear time says where the match starts, if there is one.
-import { unlessThrown } from '../support/errors';
+import type { RE2JS } from 're2js';
+import { linearPattern } from '../support/linear-pattern';
 
 const LONG_LINE = 1024;
 
 /** The first match that starts at `from` or later. */
 export type Matcher = (text: string, from: number) => RegExpExecArray | null;
-
-type Finder = (text: string, from: number) => number;
 
 export function matcherOf(wanted: string | RegExp): Matcher {
   if (typeof wanted === 'string') {
@@ -18,33 +17,16 @@ export function matcherOf(wanted: string | RegExp): Matcher {
   }
   // A copy, since the caller's own has a position that it may be using.
   const pattern = new RegExp(wanted.source, `${wanted.flags.replace(/[gy]/g, '')}g`);
-  let find: Finder | null | undefined;
+  let linear: RE2JS | null | undefined;
   return (text, from) => {
     pattern.lastIndex = from;
     if (!text.split('\n').some(({ length }) => length > LONG_LINE)) return pattern.exec(text);
-    if (find === undefined) find = unlessThrown(() => linearFinder(pattern)) ?? null;
-    if (!find) return pattern.exec(text.split('\n').map(bothEnds).join('\n'));
-    const start = find(text, from);
-    pattern.lastIndex = start;
-    return start < 0 ? null : pattern.exec(text);
-  };
-}
-
-/** Throws for what no linear engine can do, such as a lookahead or a back-reference. */
-function linearFinder({ source, ignoreCase, multiline, dotAll }: RegExp): Finder {
-  const { RE2JS } = require('re2js') as typeof import('re2js');
-  const flags =
-    (ignoreCase ? RE2JS.CASE_INSENSITIVE : 0) |
-    (multiline ? RE2JS.MULTILINE : 0) |
-    (dotAll ? RE2JS.DOTALL : 0);
-  // To JavaScript a carriage return ends a line too.
-  const ends = source.replace(/\\.|\[(?:\\.|[^\]])*\]|\$/gs, (token) =>
-    multiline && token === '$' ? '\\r?$' : token,
-  );
-  const compiled = RE2JS.compile(RE2JS.translateRegExp(ends), flags);
-  return (text, from) => {
-    const matcher = compiled.matcher(text);
-    return matcher.find(from) ? matcher.start() : -1;
+    if (linear === undefined) linear = linearPattern(pattern);
+    if (!linear) return pattern.exec(text.split('\n').map(bothEnds).join('\n'));
+    const found = linear.matcher(text);
+    if (!found.find(from)) return null;
+    pattern.lastIndex = found.start();
+    return pattern.exec(text);
   };
 }
 

@@ -15,6 +15,9 @@ export class Output {
   ended = false;
   /** Memory ran out, and nothing has been kept since. */
   failure: Error | undefined;
+  /** Gives the whole output from wherever it went, after its collector has been freed. */
+  recall: (() => Buffer | undefined) | undefined;
+  #seen = 0;
   #collector: Collector | undefined;
   #collecting: boolean;
   /** Made only once the collector no longer has the whole stream. */
@@ -27,6 +30,7 @@ export class Output {
   }
 
   see(chunk: Buffer | null): void {
+    this.#seen += chunk?.length ?? 0;
     if (chunk === null) this.ended = true;
     else this.#keep(chunk);
     for (const watcher of this.watchers) watcher(chunk);
@@ -41,6 +45,13 @@ export class Output {
   /** The last bytes that arrived, from the start of a character. */
   recent(): Buffer {
     return (this.#recent ?? this.#tailOfCollector()).bytes();
+  }
+
+  /** A copy of all that has arrived. If that is no longer held: its last bytes, and how many came before them. */
+  past(): { bytes: Buffer; lost: number } {
+    const held = this.#collector?.truncated === false ? this.#collector.bytes() : this.recall?.();
+    const bytes = held?.length === this.#seen ? held : this.recent();
+    return { bytes, lost: this.#seen - bytes.length };
   }
 
   /** The last lines, safe to put in an error's message. `clean` is applied to their text first. */

@@ -68,8 +68,8 @@ test("an agent on the official SDK drives all five methods, and every answer fit
     };
     for (const [key, name] of Object.entries(names)) {
       const schema = $defs[`${name[0].toUpperCase()}${name.slice(1)}Response`];
-      app.onRequest(methods.client.terminal[key], async ({ params }) => {
-        const response = await handlers[name](params);
+      app.onRequest(methods.client.terminal[key], async ({ params, signal }) => {
+        const response = await handlers[name](params, { signal });
         fromJSONSchema({ ...schema, additionalProperties: false, $defs }).parse(response);
         checked.add(key);
         return response;
@@ -86,6 +86,7 @@ test("an agent on the official SDK drives all five methods, and every answer fit
     stranger: [-32002, -32002, -32002, -32002],
     exit,
     killed: { output: 'héllo\n', truncated: false, exitStatus: exit },
+    cancelled: -32800,
     released: -32002,
     missing: -32602,
     checked: 5,

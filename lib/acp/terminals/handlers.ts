@@ -1,16 +1,23 @@
-import { codedError, errorCode, errorMessage, invalid } from '../../support/errors';
+import { onAbort } from '../../support/abort';
+import { abortError, codedError, errorCode, errorMessage, invalid } from '../../support/errors';
 import { JOB_OPTIONS, toCommand, toPlan } from '../../job/options';
 import { requirePty } from '../../job/pty-option';
 import { capabilities } from '../../backends/select';
 import type { JobOptions } from '../../job/types';
 import { readOptions } from '../../support/read-options';
 import { escapeLine } from '../../output/escapes';
-import { flag, record, text } from '../../support/validate';
+import { abortSignal, flag, record, text } from '../../support/validate';
 import { checkRegistry } from '../../framing/registry';
 import { ErrorCode, loadSdk, type Sdk } from '../sdk';
 import { readRequest } from './request';
 import { Terminal } from './terminal';
-import type { CreateTerminalParams, TerminalHandlerOptions, TerminalHandlers, TerminalParams } from './types';
+import type {
+  CreateTerminalParams,
+  TerminalExit,
+  TerminalHandlerOptions,
+  TerminalHandlers,
+  TerminalParams,
+} from './types';
 
 /** The failures that an agent can mend by asking differently. */
 const AGENTS_FAULT = [
@@ -91,7 +98,9 @@ export function createTerminalHandlers(given: TerminalHandlerOptions = {}): Term
   return {
     createTerminal: answering(create),
     terminalOutput: answering(async (params) => find(params).read()),
-    waitForTerminalExit: answering(async (params) => ({ ...(await find(params).finished) })),
+    waitForTerminalExit: answering(async (params, request?) => ({
+      ...(await exitOf(find(params), request?.signal)),
+    })),
     killTerminal: answering(async (params) => {
       await find(params).end();
       return {};
@@ -113,6 +122,15 @@ export function createTerminalHandlers(given: TerminalHandlerOptions = {}): Term
   };
 }
 
+function exitOf({ finished }: Terminal, signal: AbortSignal | undefined): Promise<TerminalExit> {
+  if (signal === undefined) return finished;
+  if (abortSignal('signal', signal).aborted) throw abortError(signal);
+  return new Promise((resolve, reject) => {
+    const forget = onAbort(signal, () => reject(abortError(signal)));
+    void finished.then(resolve, reject).finally(forget);
+  });
+}
+
 /** A mistake in them is the host's, and is thrown here rather than sent to an agent. */
 function readDefaults(given: JobOptions, pty: boolean): JobOptions {
   const defaults = readOptions<JobOptions>('job', given, JOB_OPTIONS);
@@ -132,10 +150,10 @@ function readDefaults(given: JobOptions, pty: boolean): JobOptions {
 
 /** The SDK sends any error but its own as "Internal error". */
 function answeringWith(sdk: Promise<Sdk | undefined>) {
-  return <Params, Response>(handle: (params: Params) => Promise<Response>): typeof handle =>
-    async (params) => {
+  return <Args extends unknown[], Response>(handle: (...args: Args) => Promise<Response>): typeof handle =>
+    async (...args) => {
       try {
-        return await handle(params);
+        return await handle(...args);
       } catch (error) {
         const data = { code: errorCode(error) };
         const [code, message] = [protocolCode(data.code), escapeLine(errorMessage(error))];
@@ -149,5 +167,6 @@ function answeringWith(sdk: Promise<Sdk | undefined>) {
 
 function protocolCode(code = ''): number {
   if (code === 'ERR_NO_SUCH_TERMINAL') return ErrorCode.notFound;
+  if (code === 'ABORT_ERR') return ErrorCode.cancelled;
   return AGENTS_FAULT.includes(code) ? ErrorCode.invalidParams : ErrorCode.internal;
 }

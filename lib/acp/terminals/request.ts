@@ -4,7 +4,7 @@ import type { Command } from '../../backends/command';
 import { childEnvironment } from '../../framing/layered-environment';
 import { resolveScript } from '../../backends/windows/command-line';
 import { invalid } from '../../support/errors';
-import { findBash } from '../../exec/bash';
+import { findBash } from '../../files/programs';
 import { unattended } from '../../exec/unattended';
 import { toCommand } from '../../job/options';
 import type { JobOptions } from '../../job/types';

@@ -45,7 +45,8 @@ export class Terminal {
         this.#cutShort = true;
       }
     };
-    this.#text = clean ? cleanOutput(run, stdout, { commit: keep }) : asWritten(stdout, keep);
+    const skip = (): void => void (this.#cutShort = true);
+    this.#text = clean ? cleanOutput(run, stdout, { commit: keep, skip }) : asWritten(stdout, keep);
     this.finished = done.then(({ report: { exitCode, signalCode, exceeded, cleanup }, error }) => {
       if (cleanup !== 'kept') this.#text.end();
       this.#cutShort ||= exceeded === 'lingerMs' || error !== undefined;

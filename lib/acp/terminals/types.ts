@@ -43,7 +43,11 @@ export interface TerminalOutput {
 export interface TerminalHandlers {
   createTerminal: (params: CreateTerminalParams) => Promise<{ terminalId: string }>;
   terminalOutput: (params: TerminalParams) => Promise<TerminalOutput>;
-  waitForTerminalExit: (params: TerminalParams) => Promise<TerminalExit>;
+  /** `signal` is the request's. Once that is cancelled the wait rejects, and the command runs on. */
+  waitForTerminalExit: (
+    params: TerminalParams,
+    options?: { signal?: AbortSignal | undefined },
+  ) => Promise<TerminalExit>;
   /** Resolves once the command's tree is gone. The terminal can still be read. */
   killTerminal: (params: TerminalParams) => Promise<Record<string, never>>;
   /** As `killTerminal`, and the id is no longer valid. With `job.leftovers: 'keep'`, background work runs on. */
