@@ -10,6 +10,7 @@ export type {
   LateAnswer,
   Moment,
   MomentContext,
+  PermissionRule,
   Redaction,
   Tool,
   Verdict,

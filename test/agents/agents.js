@@ -3,6 +3,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { execInJob } = require('spawn-in-job');
 const { layOut, summary, takeTraces } = require('../hook-files/cases');
+const { witnessed } = require('../hook-files/cases/witness');
 const { startModel } = require('./model');
 const { CLAUDE, CODEX, GEMINI, QWEN, QWEN_NODE } = require('./offline');
 
@@ -13,7 +14,7 @@ const QUIET = {
   tools: { shell: { enableInteractiveShell: false } },
 };
 
-const named = (shell, read, write, edit, more) => (tool) =>
+const named = (shell, read, write, edit, more) => (tool, format) =>
   ({
     shell: { name: shell, args: { command: tool.command } },
     read: { name: read, args: { file_path: tool.path } },
@@ -22,20 +23,18 @@ const named = (shell, read, write, edit, more) => (tool) =>
       name: edit,
       args: { file_path: tool.path, old_string: tool.oldText, new_string: tool.newText, ...more },
     },
-    mcp: { name: `mcp__${tool.server}__${tool.name}`, args: tool.input },
+    mcp: { name: tool.as?.[format] ?? `mcp__${tool.server}__${tool.name}`, args: tool.input },
     other: { name: tool.name, args: tool.input },
   })[tool.kind];
 
 const AGENTS = {
   claude: {
-    argv: (prompt) => [
+    argv: (prompt, _, asks) => [
       CLAUDE,
       '-p',
       prompt,
-      '--permission-mode',
-      'default',
-      '--allowedTools',
-      'Bash,Read,Write,Edit',
+      '--permission-mode=default',
+      ...(asks ? [] : ['--allowedTools=Bash,Read,Write,Edit']),
     ],
     env: (url) => ({
       ANTHROPIC_API_KEY: 'offline',
@@ -49,12 +48,14 @@ const AGENTS = {
       CODEX,
       ...'exec --skip-git-repo-check --dangerously-bypass-hook-trust --sandbox danger-full-access'.split(' '),
       '--model=gpt-5.5',
+      '--config=approval_policy="on-request"',
       '--config=model_provider="scripted"',
       `--config=model_providers.scripted={name="scripted",base_url="${url}"}`,
       prompt,
     ],
     env: () => ({}),
-    call({ kind, command, path: file, content, oldText, newText }) {
+    call({ kind, command, path: file, content, oldText, newText, server, name, input }) {
+      if (kind === 'mcp') return { namespace: `mcp__${server.replace('-', '_')}`, name, args: input };
       if (kind === 'shell') return { name: 'exec_command', args: { cmd: command, login: false } };
       const change =
         kind === 'write'
@@ -87,7 +88,7 @@ const AGENTS = {
 };
 
 /** Lets the agent work until its end, and gives the model and all that the agent printed. */
-async function runAgent(format, { home, project, prompt = 'Begin.', calls, onTurn }) {
+async function runAgent(format, { home, project, prompt = 'Begin.', calls, onTurn, asks, args: more = [] }) {
   const agent = AGENTS[format];
   if (agent.settings) {
     const file = path.join(home, `.${format}`, 'settings.json');
@@ -96,7 +97,7 @@ async function runAgent(format, { home, project, prompt = 'Begin.', calls, onTur
     fs.writeFileSync(file, `// A comment\n${JSON.stringify({ ...agent.settings, ...own, security })}`);
   }
   const model = await startModel(calls, onTurn);
-  const [file, ...args] = agent.argv(prompt, model.url);
+  const [file, ...args] = [...agent.argv(prompt, model.url, asks), ...more];
   const env = { PATH: process.env.PATH, HOME: home, SOME_API_KEY: 'made-up', ...agent.env(model.url) };
   const options = { cwd: project, env, timeoutMs: 240_000, reject: false };
   const { reason, stdout, stderr } = await execInJob(file, args, options).finally(model.close);
@@ -107,29 +108,17 @@ async function runAgent(format, { home, project, prompt = 'Begin.', calls, onTur
 
 /** What the agent does in one of the runs of test/hook-files/cases, by step. */
 async function observe(format, run, root) {
-  const { home, project } = layOut(run, root);
+  const { home, project, steps } = layOut(run, root);
   const placed = (tool) => (tool.path ? { ...tool, path: path.resolve(project, tool.path) } : tool);
-  const calls = run.steps.map(([, tool]) => AGENTS[format].call(placed(tool)));
+  const calls = steps.map(([, tool]) => AGENTS[format].call(placed(tool), format));
   const turns = [];
   const onTurn = (news) => turns.push(summary(takeTraces(home), news));
-  const { said } = await runAgent(format, { home, project, calls, onTurn });
+  const { said } = await runAgent(format, { home, project, calls, onTurn, asks: run.asks });
   if (turns.length <= calls.length)
     throw new Error(`The agent gave up after ${turns.length} turns:\n${said}`);
   if (run.endsTurn) return { end: turns.length > 1 ? summary(['again', turns[1]]) : '' };
-  if (run.keepsPayloads) {
-    const lines = fs.readFileSync(path.join(home, 'payloads'), 'utf8').trim().split('\n');
-    const payloads = lines.map((line) => steady(line, project));
-    return Object.fromEntries(payloads.map((each, n) => [`${n} ${each.hook_event_name}`, each]));
-  }
-  return Object.fromEntries(run.steps.map(([name], index) => [name, turns[index + 1]]));
-}
-
-/** A payload's names, and those of its values that are the same in every run. */
-function steady(line, project) {
-  const { hook_event_name, tool_name, tool_input, ...rest } = JSON.parse(
-    line.replaceAll(project, '/project'),
-  );
-  return { hook_event_name, tool_name, tool_input, others: Object.keys(rest).sort().join(' ') };
+  const outcomes = Object.fromEntries(steps.map(([name], index) => [name, turns[index + 1]]));
+  return run.witnesses ? { ...witnessed(root), shell: outcomes.shell } : outcomes;
 }
 
 module.exports = { observe, runAgent };

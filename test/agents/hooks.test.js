@@ -152,7 +152,7 @@ describe.each(Object.keys(AGENTS))('%s', (format) => {
     test.each(FILES)('the verdict on %s.txt is the same', (name) => {
       const [verdict] = run.verdicts('before', `/${name}.txt`);
       expect([verdict.decision, written(name)]).toEqual(
-        ['deny', 'slow'].includes(name) ? ['deny', false] : ['allow', true],
+        ['deny', 'slow'].includes(name) ? ['deny', false] : [undefined, true],
       );
       expect(resultOf(name).match(/said-(?!after|prompt)[\w-]+/)?.[0]).toBe(verdict.reason);
     });

@@ -64,7 +64,7 @@ function chat(call, id, streams) {
 
 function responses(call, id) {
   let item = { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: 'Done.' }] };
-  const named = { call_id: `call_${id}`, name: call?.name };
+  const named = { call_id: `call_${id}`, name: call?.name, namespace: call?.namespace };
   if (typeof call?.args === 'string') item = { type: 'custom_tool_call', ...named, input: call.args };
   else if (call) item = { type: 'function_call', ...named, arguments: JSON.stringify(call.args) };
   return [

@@ -8,7 +8,14 @@ const { isRunning, waitUntil } = require('../support/processes');
 const { FILES, gist, says, setUp, settings } = require('./support');
 
 const decides = (permissionDecision, permissionDecisionReason, updatedInput) =>
-  says({ hookSpecificOutput: { permissionDecision, permissionDecisionReason, updatedInput } });
+  says({
+    hookSpecificOutput: {
+      hookEventName: 'PreToolUse',
+      permissionDecision,
+      permissionDecisionReason,
+      updatedInput,
+    },
+  });
 const awaits = (file) => UNTIL_GO.replace('-e go', `-e ${file}`);
 
 test('a program with arguments gets the folder as one, on every system', async () => {

@@ -62,14 +62,14 @@ describe('discovery', () => {
     };
     const main = async (projectDir) => {
       const hooks = require('spawn-in-job/hooks');
-      const ours = /momoa|re2js|node_modules.ignore|parts.(hook-files|shell-syntax)/;
+      const ours = /re2js|node_modules.(ignore|yaml|smol-toml)|parts.(hook-files|shell-syntax)/;
       const loaded = () => Object.keys(require.cache).filter((file) => ours.test(file));
       const early = loaded();
       const set = await hooks.loadHooks({ projectDir });
       return { early, late: loaded().length, ...set };
     };
     const result = await inHost(main, project, { env });
-    expect([result.early, result.late, commands(result)]).toEqual([[], 2, ['c', 'g', 'q']]);
+    expect([result.early, result.late, commands(result)]).toEqual([[], 1, ['c', 'g', 'q']]);
   });
 
   test.each([
@@ -128,8 +128,11 @@ describe('what is not loaded is a problem', () => {
     ['.github/hooks/guard.json', { version: 1, hooks: { preToolUse: [] } }, 'Copilot'],
     ['.windsurf/hooks.json', { hooks: {} }, 'Windsurf'],
     ['.gemini/extensions/one/hooks/hooks.json', { hooks: {} }, 'extensions'],
-    ['.codex/config.toml', 'model = "x"\r\n[[hooks.PreToolUse]]\r\n', 'TOML'],
-    ['.codex/config.toml', '[features]\nhooks = false\n', 'TOML'],
+    ['.codex/config.toml', 'model = "x"\r\n[[hooks.PreToolUse]\r\n', 'line 2: .*not valid TOML'],
+    ['.codex/config.toml', '[plugins."gone@market"]\n', 'gone@market.*not installed'],
+    ['.claude/skills/a/SKILL.md', '---\r\nhooks: {}\r\n---\r\n', "named in 'files'"],
+    ['.claude/commands/git/a.md', '\ufeff---\n"hooks":\n---\n', "named in 'files'"],
+    ['.claude/agents/a.md', '---\nname: a\nhooks:\n---\n', "named in 'files'"],
     [FILES.claude, { enabledPlugins: { 'gone@market': true } }, 'gone@market.*not installed'],
     [FILES.claude, { allowManagedHooksOnly: true }, 'only in managed settings'],
   ])('%s with %j', async (name, content, message) => {
@@ -162,7 +165,10 @@ describe('plugins', () => {
       hooks: [],
       problems: [about(file, 'not trusted')],
     });
-    expect(await load()).toMatchObject({ hooks: [{ command: 'inline' }], problems: [] });
+    expect(await load()).toMatchObject({
+      hooks: [{ command: 'inline', restricted: true }],
+      problems: [{ message: expect.stringContaining('marketplace does not list') }],
+    });
   });
 
   test('one that the host names, by its folder or its file, knows its root', async () => {
@@ -223,9 +229,9 @@ describe('switches', () => {
 });
 
 test.each([
-  ['claude', 'PreToolUse', [undefined, 5, 0.5, '7'], [600_000, 5000, 500, 7000]],
+  ['claude', 'PreToolUse', [undefined, 5, 0.5], [600_000, 5000, 500]],
   ['claude', 'UserPromptSubmit', [undefined], [30_000]],
-  ['cursor', 'stop', [undefined, 5], [60_000, 5000]],
+  ['cursor', 'stop', [undefined, 5, '7'], [60_000, 5000, 7000]],
   ['gemini', 'BeforeTool', [undefined, 5000], [60_000, 5000]],
   ['qwen', 'Stop', [undefined, 999, 1000], [60_000, 999_000, 1000]],
 ])('%s reads the timeouts of %s, %j, as %j ms', async (format, event, timeouts, expected) => {
@@ -251,17 +257,23 @@ describe('files as people save them', () => {
   );
 
   test.each([
-    ['a byte order mark and CRLF', `\ufeff${clean.replaceAll('\n', '\r\n')}\r\n`],
-    ['comments', `/* a */ ${clean.replaceAll('\n', ' // "b\n')} // c`],
-    ['trailing commas', clean.replace(/(?<=["\]}])\n/g, ',\n')],
-  ])('%s change nothing', async (_, text) => {
-    const { home, write, load } = setUp();
-    write(home, FILES.claude, clean);
-    const expected = await load();
-    expect(expected.hooks).toHaveLength(1);
-    write(home, FILES.claude, text);
-    expect(await load()).toEqual(expected);
-  });
+    ['a byte order mark and CRLF', `\ufeff${clean.replaceAll('\n', '\r\n')}\r\n`, undefined],
+    ['a comment', `/* a */ ${clean.replaceAll('\n', ' // "b\n')} // c`, true],
+    ['a trailing comma', clean.replace(/(?<=["\]}])\n/g, ',\n'), true],
+  ])(
+    'with %s the hooks are the same, but restricted if Claude Code would skip them',
+    async (flaw, text, restricted) => {
+      const { home, write, load } = setUp();
+      write(home, FILES.claude, clean);
+      const expected = await load();
+      expect(expected.hooks).toHaveLength(1);
+      const file = write(home, FILES.claude, text);
+      expect(await load()).toEqual({
+        hooks: [{ ...expected.hooks[0], restricted }],
+        problems: restricted ? [about(file, `would skip it, as it has ${flaw}`)] : [],
+      });
+    },
+  );
 
   test.each(['', '\r\n', '// nothing yet', '{"hooks": null}'])(
     '%j has no hooks and no problem',
@@ -277,7 +289,7 @@ describe('files as people save them', () => {
     ['an array', '[]', 'line 1: the top level must be an object'],
     ['UTF-16', Buffer.from(`\ufeff${clean}`, 'utf16le'), 'not UTF-8'],
     ['Latin-1', Buffer.from(clean, 'latin1'), 'not UTF-8'],
-    ['endless nesting', '['.repeat(200_000), 'nested too deeply'],
+    ['endless nesting', '['.repeat(200_000), 'ends too early'],
     ['1 MiB and a byte', clean.padEnd(1024 * 1024), 'larger than 1 MiB'],
   ])('a file with %s costs only itself', async (_, content, message) => {
     const { home, project, write, load } = setUp();
@@ -334,7 +346,8 @@ describe('a broken entry costs only itself, and is told by its line', () => {
     const file = write(home, FILES[format], text);
     const set = await load();
     expect(commands(set)).toEqual(kept ? ['a', 'odd', 'b'] : ['a', 'b']);
-    expect(set.problems).toEqual([{ file, line: 3, message: expect.stringContaining(message) }]);
+    const own = set.problems.filter((each) => !each.message.includes('would skip it'));
+    expect(own).toEqual([{ file, line: 3, message: expect.stringContaining(message) }]);
     expect(set.problems[0].message).toContain(`${file}, line 3: `);
   });
 

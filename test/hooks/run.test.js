@@ -3,7 +3,7 @@ const os = require('node:os');
 const path = require('node:path');
 const { HookRunner, warpEnvironment } = require('spawn-in-job/hooks');
 const { inHost } = require('../support/host');
-const { MECHANISMS, WINDOWS, describeIf } = require('../support/platform');
+const { MECHANISMS, WINDOWS, describeIf, testIf } = require('../support/platform');
 const { nodeHook, setUp } = require('./support');
 
 const MIB = 1024 * 1024;
@@ -252,4 +252,16 @@ test.each([
   { environment: { ...warpEnvironment, scrub: 'TOKEN' } },
 ])('wrong runner options throw, naming the option (%#)', (options) => {
   expect(() => new HookRunner(options)).toThrow(new RegExp(`^${Object.keys(options)[0]}\\S* must be`));
+});
+
+testIf(!WINDOWS)('Windows PowerShell, here a stand-in, gets a policy under which scripts run', async () => {
+  const { cwd, run } = setUp();
+  const shell = path.join(cwd, 'powershell');
+  fs.writeFileSync(shell, '#!/bin/sh\necho "$PSExecutionPolicyPreference"', { mode: 0o755 });
+  const results = await Promise.all([
+    run({ shell, command: 'x' }),
+    run({ command: shell, args: [] }),
+    run('./powershell'),
+  ]);
+  expect(results.map(({ stdout }) => stdout.trim())).toEqual(['RemoteSigned', 'RemoteSigned', '']);
 });

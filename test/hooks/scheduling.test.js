@@ -1,3 +1,4 @@
+const { AsyncLocalStorage } = require('node:async_hooks');
 const { subscribe, unsubscribe } = require('node:diagnostics_channel');
 const { getEventListeners } = require('node:events');
 const { setTimeout: delay } = require('node:timers/promises');
@@ -22,6 +23,17 @@ describe('slots', () => {
     expect([spawned, lines('pids').length]).toEqual([4, 4]);
     write('go');
     expect(outcomes(await running)).toEqual(Array(6).fill(['success', true]));
+  });
+
+  test("a hook that waits, or that another caller cancels, is logged in its own caller's context", async () => {
+    const storage = new AsyncLocalStorage();
+    const logged = [];
+    const { runner, call } = setUp({ maxConcurrent: 1, log: () => logged.push(storage.getStore()) });
+    const as = (name, hook) => storage.run(name, () => runner.run(hook, call()));
+    const [first, ...later] = [as('a', { command: 'exit 1' }), as('b', held()), as('c', held())];
+    await first;
+    await Promise.all([storage.run('other', () => runner.shutdown()), ...later]);
+    expect(logged).toEqual(['a', 'c', 'b']);
   });
 
   test('waiters are served in the order in which they came', async () => {
@@ -52,15 +64,19 @@ describe('slots', () => {
 
   test('a hook that waited runs with what is left of its deadline', async () => {
     const { run } = setUp({ maxConcurrent: 1 });
-    const controller = new AbortController();
-    run(held(), { signal: controller.signal });
-    const waiting = run(held({ timeoutMs: 3000 }));
-    await delay(2000);
-    controller.abort();
-    const { outcome, report } = await waiting;
-    expect(outcome).toBe('timeout');
-    // On a stalled machine the deadline passes in the queue, and there is no job at all.
-    expect(report?.durationMs ?? 0).toBeLessThan(3000);
+    const afterWaiting = async (timeoutMs) => {
+      const controller = new AbortController();
+      run(held(), { signal: controller.signal });
+      const waiting = run(held({ timeoutMs }));
+      await delay(timeoutMs * 0.6);
+      controller.abort();
+      return { timeoutMs, ...(await waiting) };
+    };
+    // On a stalled machine the deadline passes in the queue, so a longer one is tried once.
+    const first = await afterWaiting(2000);
+    const { outcome, started, report, timeoutMs } = first.started ? first : await afterWaiting(10_000);
+    expect([outcome, started]).toEqual(['timeout', true]);
+    expect(report.durationMs).toBeLessThan(timeoutMs);
   });
 
   test('thousands of waiters share one abort listener, and those that cannot start drain the queue', async () => {

@@ -144,7 +144,8 @@ export function valueAt(object: Fields, path: Path): unknown {
   return value;
 }
 
-function textAt(object: Fields, paths: readonly Path[]): string | undefined {
+/** The first of these that is a text, and not empty. */
+export function textAt(object: Fields, paths: readonly Path[]): string | undefined {
   const values = paths.map((path) => valueAt(object, path));
   return values.find((value): value is string => typeof value === 'string' && value !== '');
 }

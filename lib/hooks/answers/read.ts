@@ -1,3 +1,4 @@
+import { headOf } from '../../output/characters';
 import { CONTROL_STRING, escapeLine, withoutEscapes } from '../../output/escapes';
 import { piecesOf, type Pieces } from './objects';
 import { seemingDenial } from './near-misses';
@@ -117,6 +118,5 @@ function unreadable(
 }
 
 function quote(text: string): string {
-  const start = text.slice(0, EXCERPT).replace(/[\ud800-\udbff]$/, '');
-  return `\`${escapeLine(start)}${text.length > EXCERPT ? '…' : ''}\``;
+  return `\`${escapeLine(headOf(text, EXCERPT))}${text.length > EXCERPT ? '…' : ''}\``;
 }

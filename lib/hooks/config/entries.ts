@@ -1,16 +1,19 @@
 // From the `hooks` of one settings file to configured hooks. Whatever is wrong costs only its own entry.
+import { relative, sep } from 'node:path';
 import { errorMessage } from '../../support/errors';
 import { FORMATS, knowsEvent, matcherOf, ruleOf } from '../formats';
-import type { Format, Place } from '../formats/format';
+import type { FileKind, Format, Place } from '../formats/format';
 import { asFields } from '../formats/shared';
 import type { Json } from './json';
-import { isManifest } from './plugins';
 import type { ConfiguredHook, HookExecutor, HookFormat } from './types';
 
 /** Compiling a pattern cannot be interrupted. */
 const LONGEST_MATCHER = 4096;
 
-export type FilePlace = Pick<Place, 'scope' | 'file' | 'projectDir' | 'plugin'> & { format: HookFormat };
+export interface FilePlace extends Pick<Place, 'scope' | 'file' | 'projectDir' | 'plugin'> {
+  readonly format: HookFormat;
+  readonly kind: FileKind;
+}
 export type Executors = ReadonlyMap<unknown, HookExecutor>;
 
 export function hooksIn(settings: Json, where: FilePlace, executors: Executors): ConfiguredHook[] {
@@ -20,7 +23,7 @@ export function hooksIn(settings: Json, where: FilePlace, executors: Executors):
   }
   const given = settings.get('hooks');
   const lists =
-    (given && (where.plugin && isManifest(where.file) ? inManifest(given) : given.members())) ?? [];
+    (given && (['manifest', 'marketplace'].includes(where.kind) ? inManifest(given) : given.members())) ?? [];
   return lists
     .filter(({ key, value }) => value !== null && !format.notEvents?.includes(key))
     .flatMap((list) => {
@@ -34,7 +37,7 @@ export function hooksIn(settings: Json, where: FilePlace, executors: Executors):
 
 /** A manifest has one entry or a list. Each is a file's name, the events, or what a file would hold. */
 function inManifest(given: Json): Json[] {
-  const entries = (Array.isArray(given.plain) ? given.items() : [given]) ?? [];
+  const entries = (Array.isArray(given.value) ? given.items() : [given]) ?? [];
   return entries.flatMap((entry) =>
     typeof entry.value === 'string' ? [] : ((entry.get('hooks') ?? entry).members() ?? []),
   );
@@ -66,6 +69,7 @@ function hooksOfGroup(
     const command = execute ? String(type) : commandOf(entry, format);
     if (command === undefined) return [];
     const own = format.hook(entry, place);
+    if (!own) return [];
     // With its arguments left out, a program would run as a shell's command line.
     if (format.keys.includes('args') && entry.get('args') && !own.args) return [];
     const { event, file: source, projectDir } = place;
@@ -79,8 +83,9 @@ function hooksOfGroup(
       // Only an action can be refused for a failure. A turn that a broken hook kept going would never end.
       failClosed: ['again', 'message'].includes(place.rule.block) ? undefined : own.failClosed,
       sequential,
+      stateKey: place.format === 'codex' ? stateKeyOf(place, group, entry) : undefined,
       execute,
-      definition: execute && asFields(entry.plain),
+      definition: execute && asFields(entry.value),
       format: place.format,
       source,
       line: entry.line,
@@ -88,6 +93,11 @@ function hooksOfGroup(
     const present = Object.entries(hook).filter(([, value]) => value !== undefined);
     return [Object.fromEntries(present) as unknown as ConfiguredHook];
   });
+}
+
+function stateKeyOf({ file, plugin, event }: Place, group: Json, entry: Json): string {
+  const source = plugin ? `${plugin.id}:${relative(plugin.root, file).replaceAll(sep, '/')}` : file;
+  return [source, event.replace(/\B[A-Z]/g, '_$&').toLowerCase(), group.key, entry.key].join(':');
 }
 
 function commandOf(entry: Json, format: Format): string | undefined {

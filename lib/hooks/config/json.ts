@@ -1,66 +1,38 @@
-import { evaluate, parse, tokenize, type MemberNode, type ValueNode } from '@humanwhocodes/momoa';
-import { errorMessage, unlessThrown } from '../../support/errors';
 import { readOptions } from '../../support/read-options';
+import type { Position } from './syntax';
 
 export type Report = (message: string, line?: number) => void;
 
 /** One value of a settings file. Asked for a type that it is not, it reports its line and gives undefined. */
 export class Json {
-  /** Its name in its object or, in an array, that array's name. */
+  readonly value: unknown;
+  /** Its name in its object or, in an array, its index. */
   readonly key: string;
-  readonly line: number;
-  readonly #node: ValueNode;
+  readonly #position: Position;
   readonly #report: Report;
   readonly #label: string;
   #members: Map<string, Json> | undefined;
 
-  private constructor(
-    node: ValueNode,
-    report: Report,
-    key: string,
-    label: string,
-    line = node.loc.start.line,
-  ) {
-    this.#node = node;
+  constructor(value: unknown, position: Position, report: Report, key = '', label = 'the top level') {
+    this.value = value;
+    this.key = key;
+    this.#position = position;
     this.#report = report;
     this.#label = label;
-    this.key = key;
-    this.line = line;
   }
 
-  /** Comments and trailing commas are allowed. Undefined for a text that is broken or has no value. */
-  static parse(text: string, report: Report): Json | undefined {
-    const options = { mode: 'jsonc', allowTrailingCommas: true } as const;
-    try {
-      return new Json(parse(text, options).body, report, '', 'the top level');
-    } catch (error) {
-      const { line } = error as { line?: number };
-      const why =
-        line === undefined ? 'it is nested too deeply' : errorMessage(error).replace(/ \(\d+:\d+\)$/, '');
-      if (!isBlank(text)) report(`not loaded, as it is not valid JSON: ${why.slice(0, 120)}`, line);
-      return undefined;
-    }
+  get line(): number | undefined {
+    return this.#position.line;
   }
 
-  /** Of a string, a number, a boolean or null. */
-  get value(): unknown {
-    const node = this.#node;
-    return node.type === 'Null' ? null : 'value' in node ? node.value : undefined;
-  }
-
-  /** As `JSON.parse` would give it. */
-  get plain(): unknown {
-    return unlessThrown(() => evaluate(this.#node));
-  }
-
-  report(message: string): undefined {
-    this.#report(`${this.#label} ${message}`, this.line);
+  report(message: string, line = this.line): undefined {
+    this.#report(`${this.#label} ${message}`, line);
     return undefined;
   }
 
   members(): Json[] | undefined {
     const members = this.#byKey();
-    return this.#node.type === 'Object' ? [...members.values()] : undefined;
+    return this.#isObject ? [...members.values()] : undefined;
   }
 
   /** A member. One that is null counts as absent, unless `orNull`. */
@@ -71,17 +43,16 @@ export class Json {
 
   /** Reports each member that looks like a misspelling of a known key. */
   checkSpelling(known: readonly string[]): void {
-    for (const { key, line } of this.#byKey().values()) {
-      if (known.includes(key)) continue;
-      const warn = (message: string): void => this.#report(message, line);
-      readOptions<Record<string, boolean>>(this.#label, { [key]: true }, { known, warn });
+    for (const member of this.#byKey().values()) {
+      if (known.includes(member.key)) continue;
+      const warn = (message: string): void => this.#report(message, member.line);
+      readOptions<Record<string, boolean>>(this.#label, { [member.key]: true }, { known, warn });
     }
   }
 
   items(): Json[] | undefined {
-    if (this.#node.type !== 'Array') return this.report('must be an array');
-    const label = `an entry of ${this.#label}`;
-    return this.#node.elements.map(({ value }) => new Json(value, this.#report, this.key, label));
+    if (!Array.isArray(this.value)) return this.report('must be an array');
+    return this.value.map((item, index) => this.#child(String(index), item, `an entry of ${this.#label}`));
   }
 
   text(): string | undefined {
@@ -105,7 +76,7 @@ export class Json {
 
   /** Also from a string of digits. */
   positive(): number | undefined {
-    const number = typeof this.value === 'boolean' ? NaN : Number(this.value);
+    const number = ['number', 'string'].includes(typeof this.value) ? Number(this.value) : NaN;
     return number > 0 && number < Infinity ? number : this.report('is ignored: it must be a number above 0');
   }
 
@@ -114,23 +85,24 @@ export class Json {
     return choice ?? this.report(`is ignored: it must be "${choices.join('" or "')}"`);
   }
 
+  get #isObject(): boolean {
+    return typeof this.value === 'object' && this.value !== null && !Array.isArray(this.value);
+  }
+
+  #child(key: string, value: unknown, label: string): Json {
+    return new Json(value, this.#position.of(key), this.#report, key, label);
+  }
+
   #byKey(): Map<string, Json> {
     if (this.#members) return this.#members;
     this.#members = new Map();
-    if (this.#node.type !== 'Object') this.report('must be an object');
-    else for (const member of this.#node.members) this.#add(this.#members, member);
+    if (!this.#isObject) this.report('must be an object');
+    for (const [key, value] of this.#isObject ? Object.entries(this.value as object) : []) {
+      const member = this.#child(key, value, JSON.stringify(key.slice(0, 60)));
+      const { replaces } = member.#position;
+      if (replaces) member.report(`is ignored: the key comes again on line ${member.line}`, replaces);
+      this.#members.set(key, member);
+    }
     return this.#members;
   }
-
-  #add(members: Map<string, Json>, { name, value, loc }: MemberNode): void {
-    const key = name.type === 'String' ? name.value : name.name;
-    // The agents keep the last, as JSON.parse does.
-    members.get(key)?.report(`is ignored: the key comes again on line ${loc.start.line}`);
-    members.set(key, new Json(value, this.#report, key, JSON.stringify(key.slice(0, 60)), loc.start.line));
-  }
-}
-
-function isBlank(text: string): boolean {
-  const tokens = unlessThrown(() => tokenize(text, { mode: 'jsonc' }));
-  return tokens?.every(({ type }) => type.endsWith('Comment')) ?? false;
 }

@@ -9,7 +9,7 @@ export interface LoadHooksOptions {
   homeDir?: string | undefined;
   /** Whose files are discovered. Default: all. */
   formats?: readonly HookFormat[] | undefined;
-  /** Read beside those that are discovered, and trusted. */
+  /** Read beside those that are discovered, and trusted: settings, or a skill's, command's or subagent's Markdown. */
   files?: readonly { file: string; format: HookFormat }[] | undefined;
   /** Whether a project's file may run code. `sha256` is the digest of the bytes that will be used. Default false. */
   trustProject?: boolean | ((file: string, sha256: string) => boolean | Promise<boolean>) | undefined;
@@ -34,6 +34,13 @@ export interface Redaction {
   blocked: readonly string[];
 }
 
+/** One of Claude Code's `permissions`. A leading `/` in its path starts at `root`. */
+export interface PermissionRule {
+  behavior: 'deny' | 'ask';
+  rule: string;
+  root: string;
+}
+
 export interface ConfiguredHook extends Hook {
   /** In its format's own spelling. */
   event: string;
@@ -42,6 +49,12 @@ export interface ConfiguredHook extends Hook {
   /** The absolute path of its file. */
   source: string;
   line?: number | undefined;
+  /** Its agent would not run it. It can deny or ask, but not allow, rewrite or set variables. */
+  restricted?: boolean | undefined;
+  /** Its `allow` is withheld for a call that one of these may match. */
+  permissions?: readonly PermissionRule[] | undefined;
+  /** Codex: its key in `hooks.state`. */
+  stateKey?: string | undefined;
   /** Gemini and Qwen: all of the format's hooks that match a call run one after another. */
   sequential?: boolean | undefined;
   /** Claude Code: a permission rule, such as `Bash(git *)`, that the tool call must match. */
@@ -83,11 +96,16 @@ export interface Dispatch extends HookCall {
   moment?: Moment | undefined;
 }
 
+interface Extra {
+  /** Further members of `tool_input`, such as `timeout` or `limit`. Without it, a rewrite that adds one denies. */
+  extra?: Record<string, unknown> | undefined;
+}
+
 /** A tool call in a host's own terms. A relative `path` starts from `cwd`. */
 export type Tool =
-  | { kind: 'shell'; command: string }
-  | { kind: 'read' | 'write'; path: string; content?: string | undefined }
-  | { kind: 'edit'; path: string; oldText?: string | undefined; newText?: string | undefined }
+  | ({ kind: 'shell'; command: string } & Extra)
+  | ({ kind: 'read' | 'write'; path: string; content?: string | undefined } & Extra)
+  | ({ kind: 'edit'; path: string; oldText?: string | undefined; newText?: string | undefined } & Extra)
   | { kind: 'mcp'; server: string; name: string; input: object }
   | { kind: 'other'; name: string; input: object };
 
@@ -99,7 +117,10 @@ export type Moment =
   | { type: 'turn-end'; continuations?: number | undefined; message?: string | undefined }
   | { type: 'prompt'; prompt: string }
   | { type: 'before-tool'; tool: Tool }
-  | { type: 'after-tool'; tool: Tool; output: unknown };
+  /** The host is about to ask its user. */
+  | { type: 'permission'; tool: Tool }
+  /** With `error`, the tool has failed. */
+  | { type: 'after-tool'; tool: Tool; output: unknown; error?: string | undefined };
 
 /** The rest goes into each call. The members of `input` are added to each payload. */
 export interface MomentContext extends Partial<Omit<HookCall, 'event'>>, Pick<Dispatch, 'leftovers'> {

@@ -1,9 +1,10 @@
 // Hooks that are in files which are not loaded. Whoever relies on one must learn that it is off.
-import { readdir } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync } from '../../node-internals/fs';
+import { join, resolve } from 'node:path';
 import type { Discovery } from './discover';
-import { readSmallFile } from './read-file';
-import type { HookFormat } from './types';
+import type { Loaded } from './file';
+import { markdownWithHooks, pluginsMarkdownWithHooks } from './markdown';
+import { namesIn, peek } from './read-file';
 
 /** A path from a folder, in which one `*` is every entry, and what such a file has if it has hooks. */
 type Sought = readonly [path: string, what: string, sign?: RegExp];
@@ -21,38 +22,42 @@ const OF_OTHER_TOOLS: readonly Sought[] = [
   ['.augment/settings.json', "Augment's hooks", HOOKS],
 ];
 const EXTENSIONS: Sought = ['extensions/*/hooks/hooks.json', "extensions' hooks"];
-/** From the folder of a format's own files. */
-const BESIDE: Partial<Record<HookFormat, Sought>> = {
-  gemini: EXTENSIONS,
-  qwen: EXTENSIONS,
-  codex: [
-    'config.toml',
-    'hooks and switches in TOML',
-    /^[ \t]*(?:\[+[ \t]*hooks\b(?!\.state)|(?:features\.)?(?:codex_)?hooks[ \t]*=[ \t]*(?:false|\{)|\[hooks\.state.*\n(?:[^[\n].*\n){0,3}enabled *= *false)/m,
-  ],
-};
 const MOST_ENTRIES = 100;
-
-const MANAGED: Sought = ['', "managed settings count only if named in 'files'", /hook|plugin|redaction/i];
+const MANAGED = /hook|plugin|redaction|"(?:deny|ask)"/i;
 
 /** Each such file, with why it is not loaded. */
-export async function unservedFiles({ places, roots, managed }: Discovery): Promise<Map<string, string>> {
-  const beside = places.flatMap(({ file, format, scope }) =>
-    scope !== 'explicit' && BESIDE[format] ? find(dirname(file), BESIDE[format]) : [],
+export function unservedFiles(discovery: Discovery, loaded: readonly Loaded[]): Map<string, string> {
+  const { formats, roots, projectDir, userFolders, claudeFolders, managed } = discovery;
+  const extended = formats
+    .filter((format) => format === 'gemini' || format === 'qwen')
+    .flatMap((format) => [join(projectDir, `.${format}`), userFolders[format] ?? []].flat());
+  const plugins = new Set(
+    loaded.flatMap(({ format, plugin }) => (format === 'claude' && plugin?.id ? plugin : [])),
   );
-  const others = roots.flatMap((root) => OF_OTHER_TOOLS.map((sought) => find(root, sought)));
-  const unserved = (await Promise.all([...others, ...beside])).flat();
-  const unnamed = (await Promise.all(managed.map((file) => find(resolve(file), MANAGED)))).flat();
-  return new Map([...unserved.map(([file, what]) => [file, `${what} are not served`] as const), ...unnamed]);
+  const markdown = [
+    ...claudeFolders.flatMap(({ folder }) => markdownWithHooks(folder)),
+    ...[...plugins].flatMap(({ root, parts }) => pluginsMarkdownWithHooks(root, parts)),
+  ];
+  const unserved = new Map([
+    ...roots.flatMap((root) => OF_OTHER_TOOLS.flatMap((sought) => find(root, sought))),
+    ...extended.flatMap((folder) => find(folder, EXTENSIONS)),
+    ...markdown.map(
+      (file) =>
+        [file, "the hooks of a skill, command or subagent count only if it is named in 'files'"] as const,
+    ),
+    ...managed
+      .filter((file) => MANAGED.test(peek(file)))
+      .map((file) => [resolve(file), "managed settings count only if named in 'files'"] as const),
+  ]);
+  for (const { file } of loaded) unserved.delete(file);
+  return unserved;
 }
 
-async function find(folder: string, [path, what, sign = /\S/]: Sought): Promise<[string, string][]> {
+function find(folder: string, [path, what, sign = /\S/]: Sought): (readonly [string, string])[] {
   const [before = '', after] = path.split('*');
-  const names = after === undefined ? [''] : await readdir(join(folder, before)).catch(() => []);
-  const found: [string, string][] = [];
-  for (const name of names.sort().slice(0, MOST_ENTRIES)) {
-    const file = join(folder, before, name, after ?? '');
-    if (sign.test(await readSmallFile(file).then(String, () => ''))) found.push([file, what]);
-  }
-  return found;
+  const names = after === undefined ? [''] : namesIn(`${folder}/${before}`).slice(0, MOST_ENTRIES);
+  return names
+    .map((name) => `${folder}/${before}${name}${after ?? ''}`)
+    .filter((file) => existsSync(file) && sign.test(peek(file)))
+    .map((file) => [resolve(file), `${what} are not served`]);
 }

@@ -4,7 +4,7 @@ import { unlessThrown } from '../../support/errors';
 import { oneOf, text } from '../../support/validate';
 import type { Dispatch, HookFormat } from '../config/types';
 import { readCall } from '../options/names';
-import { FORMAT_NAMES } from '../formats';
+import { FORMAT_NAMES, FORMATS, ruleOf } from '../formats';
 import type { EventRule } from '../formats/format';
 import { asFields } from '../formats/shared';
 import { ToolCall } from '../matching/condition';
@@ -17,7 +17,7 @@ export class Call {
   readonly leftovers: Dispatch['leftovers'];
   readonly moment: Dispatch['moment'];
   /** Undefined: all. */
-  #formats: HookFormat[] | undefined;
+  readonly #format: HookFormat | undefined;
   #tool: ToolCall | undefined;
   readonly #subject: string | undefined;
   #payload: Fields | undefined;
@@ -29,7 +29,7 @@ export class Call {
     });
     const { event, format, subject } = (this.fields = fields);
     text('event', event);
-    this.#formats = format === undefined ? undefined : [oneOf('format', format, FORMAT_NAMES)];
+    this.#format = format === undefined ? undefined : oneOf('format', format, FORMAT_NAMES);
     this.leftovers = oneOf('leftovers', fields.leftovers ?? 'keep', LEFTOVERS);
     this.moment = fields.moment;
     this.#subject = typeof subject === 'string' || subject === undefined ? subject : text('subject', subject);
@@ -45,19 +45,23 @@ export class Call {
   }
 
   isFor(format: HookFormat): boolean {
-    return this.#formats?.includes(format) ?? true;
+    return (this.#format ?? format) === format;
   }
 
-  /** Takes over a call that differs only in its format, so that a command which both list runs once. */
-  absorb(other: Call): boolean {
-    const [ours, theirs] = [this.#formats, other.#formats];
-    if (!ours || !theirs || theirs.some((format) => ours.includes(format))) return false;
+  /**
+   * Whether it tells another format what `other` does, so that a command which both list need run only once. A guard
+   * must see its own agent's payload. A notifier or a formatter must not act twice.
+   */
+  repeats(other: Call): boolean {
+    const [ours, theirs] = [this.#format, other.#format];
     const { event, signal } = this.fields;
+    if (!ours || !theirs || ours === theirs) return false;
     if (event !== other.fields.event || signal !== other.fields.signal) return false;
+    const guards = [ours, theirs].some((format) => ruleOf(FORMATS[format], event).block === 'deny');
+    if (this.moment && this.moment === other.moment && !guards)
+      return this.payload.tool_name === other.payload.tool_name;
     const rest = ({ fields }: Call): object => ({ ...fields, format: undefined, signal: undefined });
-    if (!isDeepStrictEqual(rest(this), rest(other))) return false;
-    ours.push(...theirs);
-    return true;
+    return isDeepStrictEqual(rest(this), rest(other));
   }
 
   subjectFor({ subject }: EventRule): string | undefined {

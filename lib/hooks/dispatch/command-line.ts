@@ -3,13 +3,20 @@
 import type { ConfiguredHook } from '../config/types';
 import { WINDOWS } from '../../support/runtime';
 
-const NAME = '(?:(?:CLAUDE|CURSOR|GEMINI|QWEN)_PROJECT_DIR|GEMINI_CWD|CLAUDE_PLUGIN_(?:ROOT|DATA))';
+const NAME = '(?:(?:CLAUDE|CURSOR|GEMINI|QWEN)_PROJECT_DIR|GEMINI_CWD|(?:CLAUDE_)?PLUGIN_(?:ROOT|DATA))';
 const VARIABLE = new RegExp(`\\$(?:(${NAME})\\b|\\{(${NAME})\\})`, 'g');
 /** From a here-document, a backquote or a comment on, quotes no longer tell what is quoted. */
 const POSIX_TOKEN = new RegExp(`${VARIABLE.source}|\\\\.|\\$\\(|<<|\\s#|['"()\`]`, 'gs');
 
-/** The command line to give `shell`, where `folders` are the variables' values. */
-export function commandLine(hook: ConfiguredHook, shell: string | true, folders: readonly string[]): string {
+/** Between single quotes a folder may become an inner shell's code. Spaces and accents do no harm there. */
+const SHELL_SYNTAX = /[\n"#$&'()*;<>?[\\\]`{|}]/;
+
+/** The command line to give `shell`. */
+export function commandLine(
+  hook: ConfiguredHook,
+  shell: string | true,
+  variables: Readonly<Record<string, string>>,
+): string {
   const { command } = hook;
   if (typeof command !== 'string' || hook.args) return command;
   const program = shell === true ? (WINDOWS ? 'cmd' : 'sh') : shell;
@@ -19,11 +26,10 @@ export function commandLine(hook: ConfiguredHook, shell: string | true, folders:
     return command.replace(VARIABLE, '${env:$1$2}') + ending;
   }
   if (/(?:^|[\\/])cmd(?:\.exe)?$/i.test(program)) return forCmd(command);
-  const plain = folders.every((folder) => /^[\w./@+-]*$/.test(folder));
-  // Gemini pastes the folder into the text, as Claude Code does a plugin's, so there it is found between single quotes too.
-  return plain && hook.format !== 'gemini' && !hook.env?.CLAUDE_PLUGIN_ROOT
-    ? command
-    : forPosix(command, plain);
+  // Gemini pastes its folders into the text, and Codex a plugin's, so those are found between single quotes too.
+  const isPasted = (name: string): boolean =>
+    (hook.format === 'gemini' || name.includes('PLUGIN_')) && !SHELL_SYNTAX.test(variables[name] ?? '$');
+  return forPosix(command, isPasted, variables);
 }
 
 function forCmd(command: string): string {
@@ -31,7 +37,7 @@ function forCmd(command: string): string {
   return parts.map((part, index) => part.replace(VARIABLE, index % 2 ? '%$1$2%' : '"%$1$2%"')).join('"');
 }
 
-function forPosix(command: string, inSingleQuotes: boolean): string {
+function forPosix(command: string, isPasted: (name: string) => boolean, variables: object): string {
   const open: string[] = [];
   let lost = false;
   return command.replace(POSIX_TOKEN, (token) => {
@@ -40,9 +46,9 @@ function forPosix(command: string, inSingleQuotes: boolean): string {
     const isVariable = token.startsWith('$') && token !== '$(';
     if (inside === "'") {
       if (token.endsWith("'")) open.pop();
-      return isVariable && inSingleQuotes ? `'"${token}"'` : token;
+      return isVariable && isPasted(token.replace(/\W/g, '')) ? `'"${token}"'` : token;
     }
-    if (isVariable) return inside === '"' ? token : `"${token}"`;
+    if (isVariable) return inside === '"' || !(token.replace(/\W/g, '') in variables) ? token : `"${token}"`;
     if (token === '`') lost = true;
     else if (token === '$(') open.push('(');
     else if (inside === '"') open.length -= Number(token === '"');

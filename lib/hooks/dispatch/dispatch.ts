@@ -29,20 +29,24 @@ export async function dispatch(
 ): Promise<Verdict> {
   const { hooks } = record('set', set);
   if (!Array.isArray(hooks as unknown)) throw invalid('set', 'what loadHooks() resolves with', set);
-  const calls: Call[] = [];
-  for (const each of (Array.isArray(given) ? given : [given]) as Dispatch[]) {
-    const call = new Call(each, settings.warnOfOption);
-    if (!calls.some((earlier) => earlier.absorb(call))) calls.push(call);
-  }
+  const calls = ((Array.isArray(given) ? given : [given]) as Dispatch[]).map(
+    (each) => new Call(each, settings.warnOfOption),
+  );
   const tester = new Tester();
-  const plans = calls.map((call) => ({ call, selected: select(hooks, call, tester) }));
+  const plans: { call: Call; selected: Map<string, Selected> }[] = [];
+  for (const call of calls) {
+    const earlier = plans.filter((plan) => call.repeats(plan.call)).map(({ selected }) => selected);
+    plans.push({ call, selected: select(hooks, call, tester, earlier) });
+  }
   if (tester.gaveUp) {
     settings.warnOfAnswer(
       "A hook's pattern took too long to test, or could not be tested. The hook runs, but cannot allow or rewrite",
     );
   }
   const parts = await Promise.all(
-    plans.map(({ call, selected }) => new Round(call, settings, launch).run(selected)),
+    plans.flatMap(({ call, selected }) =>
+      selected.size > 0 ? new Round(call, settings, launch).run([...selected.values()]) : [],
+    ),
   );
   const verdict = verdictOf(
     parts.flatMap(({ chains }) => chains),
@@ -97,7 +101,7 @@ class Round {
 
   async #runChain(chain: readonly Selected[]): Promise<Opinion[]> {
     const opinions: Opinion[] = [];
-    const occasion = { moment: this.#call.moment, survives: this.#survives };
+    const occasion = { moment: this.#call.moment, survives: this.#survives, cwd: this.#call.fields.cwd };
     let { payload } = this.#call;
     let { input } = this.#call.fields;
     for (const selected of chain) {
@@ -118,16 +122,13 @@ class Round {
       const format = FORMATS[copy.format];
       Object.assign(variables, format.variables?.(payload, fields.cwd));
       for (const [name, value] of Object.entries(copy.env ?? {})) {
-        (format.projectVariables.includes(name) || name.startsWith('CLAUDE_PLUGIN_') ? variables : env)[
+        (format.projectVariables.includes(name) || /^(?:CLAUDE_)?PLUGIN_/.test(name) ? variables : env)[
           name
         ] = value;
       }
     }
     const shell = copies.find((copy) => copy.shell !== undefined)?.shell;
-    const folders = Object.entries(variables).flatMap(([name, value]) =>
-      /_(DIR|CWD|ROOT|DATA)$/.test(name) ? value : [],
-    );
-    const command = commandLine(hook, shell ?? this.#settings.shell, folders);
+    const command = commandLine(hook, shell ?? this.#settings.shell, variables);
     const timeoutMs = copies.reduce((most, copy) => Math.max(most, copy.timeoutMs ?? DEFAULT_TIMEOUT_MS), 0);
     const leftovers = hook.leftovers ?? this.#call.leftovers;
     const sessionEnv = hook.settingsEnv ? { ...hook.settingsEnv, ...fields.sessionEnv } : fields.sessionEnv;
@@ -172,7 +173,8 @@ class Round {
     // A hook that was stopped may have written half a line.
     const stopped = opinions.filter(({ result }) => ['timeout', 'cancelled'].includes(result.outcome));
     const whole = [...this.#envFiles].filter(
-      ([{ hook }]) => !stopped.some(({ result }) => result.hook === hook),
+      ([{ hook, copies }]) =>
+        copies.some(({ restricted }) => !restricted) && !stopped.some(({ result }) => result.hook === hook),
     );
     const projectDir = whole.map(([{ hook }]) => hook.env?.CLAUDE_PROJECT_DIR).find(Boolean);
     const variables: Record<string, string> = projectDir ? { CLAUDE_PROJECT_DIR: projectDir } : {};

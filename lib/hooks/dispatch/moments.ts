@@ -1,17 +1,16 @@
-// One moment of a host's work as each agent tells it to its hooks, and their answers back in the host's terms.
+// Turns one moment of a host's work into the payload that each agent would send.
 import { resolve } from 'node:path';
-import { invalid } from '../../support/errors';
 import { oneOf, record, text } from '../../support/validate';
 import type { Fields } from '../answers/decisions';
 import type { Dispatch, HookFormat, Moment, MomentContext, Tool } from '../config/types';
+import { asAgentsSee } from '../config/repository';
 import { FORMAT_NAMES } from '../formats';
 import { asFields } from '../formats/shared';
+import { responseOf, textOf } from './responses';
+import { checkTool, inputOf, nameOf, row, type Row } from './tools';
 
-type Row = Readonly<Record<HookFormat, string | undefined>>;
-
-const row = (claude: string, cursor: string, gemini: string, qwen = claude, codex = claude): Row => {
-  return { claude, cursor, gemini, qwen, codex };
-};
+type ToolMoment = Extract<Moment, { tool: Tool }>;
+type Event = [name: string, fields: Fields];
 
 const EVENTS: Record<Moment['type'], Row> = {
   'session-start': row('SessionStart', 'sessionStart', 'SessionStart'),
@@ -19,127 +18,169 @@ const EVENTS: Record<Moment['type'], Row> = {
   'turn-end': row('Stop', 'stop', 'AfterAgent'),
   prompt: row('UserPromptSubmit', 'beforeSubmitPrompt', 'BeforeAgent'),
   'before-tool': row('PreToolUse', 'preToolUse', 'BeforeTool'),
+  permission: row('PermissionRequest', '', ''),
   'after-tool': row('PostToolUse', 'postToolUse', 'AfterTool'),
 };
 
-/** For each kind of tool: its names, and what the agents call its fields. The first field is required. */
-const TOOLS = {
-  shell: {
-    names: row('Bash', 'Shell', 'run_shell_command', 'run_shell_command'),
-    fields: { command: 'command' },
-  },
-  read: {
-    // Codex reads files through its shell.
-    names: { ...row('Read', 'Read', 'read_file', 'read_file'), codex: undefined },
-    fields: { path: 'file_path' },
-  },
-  write: {
-    names: row('Write', 'Write', 'write_file', 'write_file', 'apply_patch'),
-    fields: { path: 'file_path', content: 'content' },
-  },
-  edit: {
-    names: row('Edit', 'Write', 'replace', 'edit', 'apply_patch'),
-    fields: { path: 'file_path', oldText: 'old_string', newText: 'new_string' },
-  },
-};
+/** By the host's object for a tool call, so that the moments of one call have one id. */
+const toolUseIds = new WeakMap<Tool, string>();
+/** By session, oldest first. A prompt starts the next turn. */
+const turnIds = new Map<string, string>();
+const MOST_SESSIONS = 1000;
 
 export function callsFor(moment: Moment, common: MomentContext): Dispatch[] {
   oneOf('moment.type', record('moment', moment).type, Object.keys(EVENTS));
   const { sessionId, transcriptPath, ...call } = record('common', common);
   const cwd = resolve(text('cwd', call.cwd));
-  const session = { session_id: text('sessionId', sessionId), transcript_path: transcriptPath ?? '', cwd };
+  const session = {
+    session_id: text('sessionId', sessionId),
+    transcript_path: transcriptPath ?? '',
+    cwd: asAgentsSee(cwd),
+  };
   if (moment.type === 'prompt') text('moment.prompt', moment.prompt);
-  if (moment.type === 'before-tool' || moment.type === 'after-tool') checkTool(moment.tool);
-  const cursors = { conversation_id: sessionId, workspace_roots: [cwd] };
+  if (moment.type === 'after-tool' && moment.error !== undefined) text('moment.error', moment.error);
+  if (moment.type === 'before-tool' || moment.type === 'permission' || moment.type === 'after-tool') {
+    checkTool(moment.tool);
+    if (moment.type === 'before-tool' || !toolUseIds.has(moment.tool)) toolUseIds.set(moment.tool, newId());
+  }
+  const turn = turnOf(moment, sessionId);
   return FORMAT_NAMES.flatMap((format) =>
     eventsOf(moment, format, cwd).map(([event, fields]) => {
-      const input = { ...session, ...(format === 'cursor' && cursors), hook_event_name: event, ...fields };
+      const input = {
+        ...session,
+        ...contextOf(moment, format, session, turn),
+        hook_event_name: event,
+        ...fields,
+      };
       return { ...call, format, event, moment, input: { ...input, ...asFields(call.input) } };
     }),
   );
 }
 
-function checkTool(tool: Tool): void {
-  oneOf('tool.kind', record('moment.tool', tool).kind, [...Object.keys(TOOLS), 'mcp', 'other']);
-  if (tool.kind === 'shell') text('tool.command', tool.command);
-  else if (tool.kind !== 'mcp' && tool.kind !== 'other') text('tool.path', tool.path);
-  else {
-    text('tool.name', tool.name);
-    if (tool.kind === 'mcp') text('tool.server', tool.server);
-    if (!asFields(tool.input)) throw invalid('tool.input', 'an object', tool.input);
+/** In a UUID's form. It need not be secret, and loading `crypto` would take longer than a hook. */
+function newId(): string {
+  return 'xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx'.replace(/x/g, () =>
+    Math.floor(Math.random() * 16).toString(16),
+  );
+}
+
+function turnOf({ type }: Moment, sessionId: string): string {
+  const id = (type !== 'prompt' && turnIds.get(sessionId)) || newId();
+  turnIds.delete(sessionId);
+  if (turnIds.set(sessionId, id).size > MOST_SESSIONS) turnIds.delete(turnIds.keys().next().value!);
+  return id;
+}
+
+/** What the agent says of its session in each payload. Only the host knows the model, so that is empty. */
+function contextOf({ type }: Moment, format: HookFormat, session: Fields, turn: string): Fields {
+  const [starts, ends] = [type === 'session-start', type === 'session-end'];
+  const mode = { permission_mode: 'default' };
+  const timestamp = new Date().toISOString();
+  switch (format) {
+    case 'claude': {
+      const model =
+        type === 'before-tool' || type === 'permission' || type === 'after-tool' || type === 'turn-end';
+      return starts ? {} : { prompt_id: turn, ...(!ends && mode), ...(model && { model: '' }) };
+    }
+    case 'codex':
+      return ends ? {} : { ...(!starts && { turn_id: turn }), model: '', ...mode };
+    case 'cursor':
+      return {
+        conversation_id: session.session_id,
+        generation_id: turn,
+        model: '',
+        workspace_roots: [session.cwd],
+      };
+    case 'gemini':
+      return { timestamp };
+    case 'qwen':
+      return { timestamp, ...mode, ...(starts ? { model: '' } : { prompt_id: turn }) };
   }
 }
 
-function eventsOf(moment: Moment, format: HookFormat, cwd: string): [string, Fields][] {
-  const event = EVENTS[moment.type][format] ?? '';
+function eventsOf(moment: Moment, format: HookFormat, cwd: string): Event[] {
+  const event = EVENTS[moment.type][format];
+  if (!event) return [];
   switch (moment.type) {
     case 'session-start':
       return [[event, { source: moment.source ?? 'startup' }]];
     case 'session-end':
-      return [[event, { reason: moment.reason ?? 'other' }]];
+      return [[event, { reason: moment.reason ?? (format === 'gemini' ? 'exit' : 'other') }]];
     case 'prompt':
-      return [[event, { prompt: moment.prompt }]];
+      return [
+        [event, { prompt: moment.prompt, ...(format === 'qwen' && { submitted_prompt: moment.prompt }) }],
+      ];
     case 'turn-end': {
       const { continuations = 0, message = '' } = moment;
       if (format === 'cursor') return [[event, { status: 'completed', loop_count: continuations }]];
-      const said = format === 'gemini' ? 'prompt_response' : 'last_assistant_message';
-      return [[event, { stop_hook_active: continuations > 0, [said]: message }]];
+      const active = { stop_hook_active: continuations > 0 };
+      if (format === 'gemini') return [[event, { ...active, prompt: '', prompt_response: message }]];
+      const crons = format === 'claude' ? 'session_crons' : 'crons';
+      const pending = format !== 'codex' && { background_tasks: [], [crons]: [] };
+      return [[event, { ...active, last_assistant_message: message, ...pending }]];
     }
     case 'before-tool':
-    case 'after-tool': {
-      const { tool } = moment;
-      const [name, input] = [nameOf(tool, format), inputOf(tool, format, cwd)];
-      if (name === undefined) return [];
-      const after = moment.type === 'after-tool' && responseOf(tool, moment.output, format);
-      const general: [string, Fields] = [event, { tool_name: name, tool_input: input, ...after }];
-      return format === 'cursor' ? [general, ...cursorsOwnEvent(moment, input)] : [general];
-    }
+    case 'permission':
+    case 'after-tool':
+      return toolEvents(moment, format, event, cwd);
   }
 }
 
-function nameOf(tool: Tool, format: HookFormat): string | undefined {
-  if (tool.kind === 'other') return tool.name;
-  if (tool.kind !== 'mcp') return TOOLS[tool.kind].names[format];
-  if (format === 'cursor') return `MCP:${tool.name}`;
-  return format === 'gemini' ? `mcp_${tool.server}_${tool.name}` : `mcp__${tool.server}__${tool.name}`;
+function toolEvents(moment: ToolMoment, format: HookFormat, event: string, cwd: string): Event[] {
+  const { tool } = moment;
+  const [name, input] = [nameOf(tool, format), inputOf(tool, format, cwd)];
+  if (name === undefined) return [];
+  const id = toolUseIds.get(tool);
+  const fields: Fields = { tool_name: name, tool_input: input };
+  if (moment.type !== 'permission' && format !== 'gemini') fields.tool_use_id = id;
+  if (moment.type !== 'permission' && format === 'qwen') fields.tool_call_id = id;
+  if (moment.type === 'permission' && format === 'claude') fields.permission_suggestions = [];
+  if (name === 'apply_patch' && format === 'codex') fields.tool_target_is_remote = false;
+  if (tool.kind === 'mcp' && format === 'claude') fields.mcp_server = { name: tool.server };
+  if (tool.kind === 'mcp' && format === 'gemini')
+    fields.mcp_context = { server_name: tool.server, tool_name: tool.name };
+  const own = format === 'cursor' ? cursorsOwnEvent(moment, input) : [];
+  const patch = format === 'codex' && tool.kind === 'shell' ? patchIn(tool.command) : undefined;
+  if (patch !== undefined && moment.type !== 'permission') {
+    const response = moment.type === 'after-tool' && { tool_response: textOf(moment.output) ?? '' };
+    own.push([event, { ...fields, tool_name: 'apply_patch', tool_input: { command: patch }, ...response }]);
+  }
+  if (moment.type !== 'after-tool') return [[event, fields], ...own];
+
+  const { output, error } = moment;
+  if (error !== undefined && format !== 'gemini' && format !== 'codex') {
+    const printed = (tool.kind === 'shell' && textOf(output)?.trim()) || '';
+    const told = error.includes(printed) ? error : `${error}\n${printed}`;
+    const failure = format === 'cursor' ? { error_message: told, failure_type: 'error' } : { error: told };
+    return [[`${event}Failure`, { ...fields, ...failure, is_interrupt: false }], ...own];
+  }
+  if (format === 'cursor')
+    return [[event, { ...fields, tool_output: JSON.stringify(output ?? null) }], ...own];
+  // To Gemini and Codex, a command that exits with an error has run. Codex tells of no other failure.
+  const failed = error !== undefined && tool.kind !== 'shell';
+  if (failed && format === 'codex') return [];
+  const response = responseOf(tool, input, output ?? error, format);
+  const tool_response = failed ? { ...asFields(response), error: { message: error } } : response;
+  return [[event, { ...fields, tool_response }], ...own];
 }
 
-function inputOf(tool: Tool, format: HookFormat, cwd: string): Fields {
-  if (tool.kind === 'mcp' || tool.kind === 'other') return tool.input as Fields;
-  const own: Fields = tool.kind === 'shell' ? tool : { ...tool, path: resolve(cwd, tool.path) };
-  if (format === 'codex' && tool.kind !== 'shell') return { command: patchOf(own) };
-  return Object.fromEntries(
-    Object.entries(TOOLS[tool.kind].fields).map(([ours, theirs]) => [theirs, own[ours] ?? '']),
-  );
-}
-
-function patchOf({ kind, path, content = '', oldText = '', newText = '' }: Fields): string {
-  const marked = (mark: string, lines: unknown): string =>
-    `${mark}${String(lines).replace(/\n$/, '').replaceAll('\n', `\n${mark}`)}\n`;
-  const [verb, body] =
-    kind === 'write'
-      ? ['Add', marked('+', content)]
-      : ['Update', `@@\n${marked('-', oldText)}${marked('+', newText)}`];
-  return `*** Begin Patch\n*** ${verb} File: ${String(path)}\n${body}*** End Patch\n`;
-}
-
-/** Text is put where the format's hooks look for it. Anything else goes as it is. */
-function responseOf(tool: Tool, output: unknown, format: HookFormat): Fields {
-  if (format === 'cursor') return { tool_output: JSON.stringify(output ?? null) };
-  if (typeof output !== 'string' || format === 'codex') return { tool_response: output };
-  if (format !== 'claude') return { tool_response: { llmContent: output, returnDisplay: output } };
-  if (tool.kind === 'shell') return { tool_response: { stdout: output, stderr: '', interrupted: false } };
-  if (tool.kind !== 'read') return { tool_response: output };
-  return { tool_response: { type: 'text', file: { filePath: tool.path, content: output } } };
+/** Codex also shows its guards of edits a patch that a command gives to `apply_patch`. A wrong guess runs them in vain. */
+function patchIn(command: string): string | undefined {
+  const start = /\bapply_?patch\b/.test(command) ? command.indexOf('*** Begin Patch') : -1;
+  const end = command.lastIndexOf('*** End Patch');
+  return start >= 0 && end > start ? `${command.slice(start, end)}*** End Patch` : undefined;
 }
 
 /** Beside the event for any tool, Cursor has one for each kind. */
-function cursorsOwnEvent(moment: Extract<Moment, { tool: Tool }>, input: Fields): [string, Fields][] {
+function cursorsOwnEvent(moment: ToolMoment, input: Fields): Event[] {
   const { tool } = moment;
   const after = moment.type === 'after-tool';
   const output = after ? moment.output : undefined;
   const when = after ? 'after' : 'before';
-  if (tool.kind === 'shell') return [[`${when}ShellExecution`, { ...input, ...(after && { output }) }]];
+  if (tool.kind === 'shell') {
+    return [[`${when}ShellExecution`, { ...input, ...(after && { output: textOf(output) ?? output }) }]];
+  }
+  if (after && moment.error !== undefined) return [];
   if (tool.kind === 'mcp') {
     const result = after && { result_json: JSON.stringify(output ?? null) };
     return [[`${when}MCPExecution`, { tool_name: tool.name, tool_input: JSON.stringify(input), ...result }]];
@@ -149,22 +190,4 @@ function cursorsOwnEvent(moment: Extract<Moment, { tool: Tool }>, input: Fields)
   if (tool.kind === 'other' || !after) return [];
   const { file_path, old_string = '', new_string = input.content } = input;
   return [['afterFileEdit', { file_path, edits: [{ old_string, new_string }] }]];
-}
-
-/** The tool's fields after a hook's rewrite. Undefined if they cannot be told from it. */
-export function hostsInput(tool: Tool, format: HookFormat, rewritten: Fields): Fields | undefined {
-  if (tool.kind === 'mcp' || tool.kind === 'other') return rewritten;
-  if (format === 'codex' && tool.kind !== 'shell') return undefined;
-  const fields = Object.entries(TOOLS[tool.kind].fields).map(
-    ([ours, theirs]) => [ours, rewritten[theirs]] as const,
-  );
-  return fields.every(([, value]) => typeof value === 'string') ? Object.fromEntries(fields) : undefined;
-}
-
-/** Whoever gave text gets text back. */
-export function hostsOutput(given: unknown, replaced: unknown): unknown {
-  if (typeof given !== 'string' || typeof replaced === 'string') return replaced;
-  const { stdout, stderr, file } = asFields(replaced) ?? {};
-  const texts = [stdout, stderr, asFields(file)?.content].filter((each) => typeof each === 'string');
-  return texts.length > 0 ? texts.filter(Boolean).join('\n') : JSON.stringify(replaced);
 }

@@ -16,6 +16,7 @@ export function verdictOf(chains: readonly Opinion[][], warn: (message: string) 
     env: Object.fromEntries(opinions.flatMap(({ env }) => Object.entries(env ?? {}))),
     results: opinions.map(({ result }) => result),
   };
+  for (const { ignored } of opinions) if (ignored) warn(ignored);
   if (opinions.some(({ stop }) => stop)) verdict.stop = reasons(opinions.map(({ stop }) => stop?.reason));
   // A guard that was cancelled might have denied.
   const mayGoAhead = !verdict.stop && !verdict.results.some(({ outcome }) => outcome === 'cancelled');
@@ -31,7 +32,8 @@ export function verdictOf(chains: readonly Opinion[][], warn: (message: string) 
   // Whoever rewrote the input allowed that input, and no other.
   const overruled = new Set(losers.flatMap(({ chain }) => chain));
   const counted = opinions.filter(
-    (each) => each.decision !== 'allow' || (mayGoAhead && !overruled.has(each)),
+    (each) =>
+      each.decision !== 'allow' || (mayGoAhead && !overruled.has(each) && !each.isOverruled?.(winner?.input)),
   );
 
   const decision = STRICTEST_FIRST.find((each) => counted.some((opinion) => opinion.decision === each));

@@ -1,8 +1,15 @@
 import { basename, join } from 'node:path';
 import type { Json } from '../config/json';
 import { parseRule } from '../matching/condition';
-import type { Decoded, EventRule, Format, Place, Reply, Switches } from './format';
+import { valueAt } from '../answers/decisions';
+import type { ConfiguredHook } from '../config/types';
+import * as schema from './claude-schema';
+import type { Decoded, EventRule, FileKind, Format, Place, Reply, Switches } from './format';
+import { faultOf, type Shape } from './shape';
 import {
+  asFields,
+  grantsRequest,
+  pluginVariables,
   COMMON_EVENTS,
   disableAllHooks,
   envOf,
@@ -48,11 +55,19 @@ const SHORT_SECONDS = new Map([
   ['SessionEnd', 1.5],
 ]);
 
+const FILES: Record<FileKind, Shape> = {
+  settings: schema.settings,
+  hooks: schema.hookFile,
+  markdown: schema.hookFile,
+  manifest: schema.manifest,
+  marketplace: schema.marketplaceEntry,
+};
+
 export const claude: Format = {
   title: 'Claude Code',
   folder: '.claude',
   movedFolder: (env) => env.CLAUDE_CONFIG_DIR,
-  managedFile: () =>
+  managedFiles: () => [
     join(
       onThisSystem(
         '/etc/claude-code',
@@ -61,14 +76,27 @@ export const claude: Format = {
       ),
       'managed-settings.json',
     ),
+  ],
   files: [
     ['user', 'settings.json'],
-    ['project', 'settings.json'],
-    ['project', 'settings.local.json'],
+    ['project', 'settings.json', 'settings.local.json'],
+    ['repository', 'settings.local.json'],
   ],
+  liberties: (kind) => (kind === 'settings' ? ['a byte order mark', 'a repeated key'] : ['a repeated key']),
+  faultOfFile: (content, kind) => faultOf(FILES[kind], content),
+  faultOfAnswer: (output, event) => faultOf(schema.answer(event), output),
+  grants: (output, event) =>
+    event === 'PreToolUse' || event === 'PreModelSwitch'
+      ? specific(output, 'permissionDecision') === 'allow' || valueAt(output, ['decision']) === 'approve'
+      : grantsRequest(output, event),
+  permissions: (settings, root) =>
+    (['deny', 'ask'] as const).flatMap((behavior) =>
+      [valueAt(settings, ['permissions', behavior])]
+        .flat()
+        .flatMap((rule) => (typeof rule === 'string' ? { behavior, rule, root } : [])),
+    ),
   projectVariables: ['CLAUDE_PROJECT_DIR'],
   grouped: true,
-  wantsEventName: true,
   keys: ['args', 'shell', 'async', 'asyncRewake', 'onFailure', 'if'],
   events,
   tools: 'Agent Bash Edit Glob Grep NotebookEdit Read Skill Task TodoWrite WebFetch WebSearch Write'.split(
@@ -78,36 +106,15 @@ export const claude: Format = {
   rewritesAfterFailure: true,
   switches,
 
-  hook(entry, { event, rule, projectDir, plugin }) {
-    const env = plugin && {
-      CLAUDE_PLUGIN_ROOT: plugin.root,
-      ...(plugin.data && { CLAUDE_PLUGIN_DATA: plugin.data }),
-    };
-    const folders: Record<string, string> = { CLAUDE_PROJECT_DIR: projectDir, ...env };
-    const placed = (word: string): string =>
-      word.replace(/\$\{(CLAUDE_\w+)\}/g, (whole, name: string) => folders[name] ?? whole);
-    const command = entry.get('command');
-    if (!plugin && command?.text()?.includes('${CLAUDE_PLUGIN_ROOT}')) {
-      command.report("needs CLAUDE_PLUGIN_ROOT, which only a plugin's hooks get");
-    }
-    const args = entry.get('args')?.texts()?.map(placed);
-    const rewake = entry.get('asyncRewake')?.flag();
-    const inBackground = entry.get('async')?.flag() || rewake;
-    // Any failure of a worktree hook is its operation's failure.
-    const closed =
-      entry.get('onFailure')?.oneOf(['block', 'continue']) === 'block' || event.startsWith('Worktree');
-    return {
-      ...(args
-        ? { command: placed(command?.text() ?? ''), args }
-        : { shell: namedShell(entry) ?? (WINDOWS ? (gitBash() ?? POWERSHELL) : undefined) }),
-      timeoutMs: 1000 * (entry.get('timeout')?.positive() ?? SHORT_SECONDS.get(event) ?? 600),
-      async: inBackground,
-      failClosed: (closed && !inBackground) || undefined,
-      if: conditionOf(entry.get('if'), rule),
-      rewake,
-      env,
-    };
-  },
+  hook,
+  variables: ({ session_id: id }) => ({
+    CLAUDECODE: '1',
+    CLAUDE_CODE_ENTRYPOINT: process.env.CLAUDE_CODE_ENTRYPOINT ?? 'cli',
+    CLAUDE_PID: String(process.pid),
+    COREPACK_ENABLE_AUTO_PIN: '0',
+    NoDefaultCurrentDirectoryInExePath: '1',
+    ...(typeof id === 'string' && { CLAUDE_CODE_SESSION_ID: id }),
+  }),
 
   matcher(text, event) {
     const list = event === 'FileChanged' || event === 'StopFailure' ? /^[\w|]+$/ : /^[\w ,|-]+$/;
@@ -117,6 +124,54 @@ export const claude: Format = {
   decode,
 };
 
+const OPTION = /\$\{user_config\.([^}]*)\}/g;
+/** Unless an inner shell gets the text, and expands it. */
+const QUOTED_FOLDER = /(?<!-\w*c\s+)'\$\{?CLAUDE_PLUGIN_(?:ROOT|DATA)/;
+
+function hook(entry: Json, { event, rule, projectDir, plugin }: Place): Partial<ConfiguredHook> | undefined {
+  const command = entry.get('command');
+  const line = command?.text() ?? '';
+  const args = entry.get('args')?.texts();
+  const options = new Map(Object.entries(plugin?.options ?? {}).map(([key, value]) => [key, String(value)]));
+  for (const [, key = ''] of plugin ? [line, ...(args ?? [])].join(' ').matchAll(OPTION) : []) {
+    if (!args)
+      return command?.report('is not run: ${user_config.…} is refused in a shell line, so use "args"');
+    if (!options.has(key)) return command?.report(`is not run: the option ${key.slice(0, 60)} is not set`);
+  }
+  const env = plugin && pluginVariables(plugin, 'CLAUDE_PLUGIN_');
+  const folders: Record<string, string> = { CLAUDE_PROJECT_DIR: projectDir, ...env };
+  const placed = (word: string): string =>
+    word.replace(
+      /\$\{(?:(CLAUDE_\w+)|user_config\.([^}]*))\}/g,
+      (whole, name?: string, key = '') => (name ? folders[name] : options.get(String(key))) ?? whole,
+    );
+  for (const [key, value] of options)
+    env![`CLAUDE_PLUGIN_OPTION_${key.replace(/\W/g, '_').toUpperCase()}`] = value;
+  if (!plugin && line.includes('${CLAUDE_PLUGIN_ROOT}')) {
+    command?.report("needs CLAUDE_PLUGIN_ROOT, which only a plugin's hooks get");
+  }
+  const restricted = plugin && !args && QUOTED_FOLDER.test(line.replace(/\s+/g, ' '));
+  if (restricted)
+    command?.report('cannot allow or rewrite: Claude Code expands no folder between single quotes');
+  const rewake = entry.get('asyncRewake')?.flag();
+  const inBackground = entry.get('async')?.flag() || rewake;
+  // Any failure of a worktree hook is its operation's failure.
+  const closed =
+    entry.get('onFailure')?.oneOf(['block', 'continue']) === 'block' || event.startsWith('Worktree');
+  return {
+    ...(args
+      ? { command: placed(line), args: args.map(placed) }
+      : { shell: namedShell(entry) ?? (WINDOWS ? (gitBash() ?? POWERSHELL) : undefined) }),
+    timeoutMs: 1000 * (entry.get('timeout')?.positive() ?? SHORT_SECONDS.get(event) ?? 600),
+    async: inBackground,
+    failClosed: (closed && !inBackground) || undefined,
+    if: conditionOf(entry.get('if'), rule),
+    restricted: restricted || undefined,
+    rewake,
+    env,
+  };
+}
+
 function switches(settings: Json, scope: Place['scope']): Switches {
   const managedOnly = settings.get('allowManagedHooksOnly');
   const pluginsOnly = settings.get('strictPluginOnlyCustomization');
@@ -125,7 +180,7 @@ function switches(settings: Json, scope: Place['scope']): Switches {
     for (const each of [managedOnly, pluginsOnly])
       each?.report('is ignored: it counts only in managed settings');
   } else if (managedOnly?.flag()) only = 'managed';
-  else if ([pluginsOnly?.plain].flat().some((each) => each === true || each === 'hooks')) only = 'plugins';
+  else if ([pluginsOnly?.value].flat().some((each) => each === true || each === 'hooks')) only = 'plugins';
   for (const key of ['allowedHttpHookUrls', 'httpHookAllowedEnvVars']) {
     settings.get(key)?.report("is not applied: that is up to the host's executor of http hooks");
   }
@@ -134,6 +189,8 @@ function switches(settings: Json, scope: Place['scope']): Switches {
     ...disableAllHooks(settings),
     only,
     env: envOf(settings),
+    agent: settings.get('agent')?.text(),
+    pluginConfigs: scope === 'project' ? undefined : asFields(settings.get('pluginConfigs')?.value),
     plugins: plugins && new Map(plugins.map(({ key, value }) => [key, value !== false && value !== null])),
   };
 }

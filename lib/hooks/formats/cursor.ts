@@ -1,6 +1,7 @@
 import { workingDirectoryFor } from '../environment/directory';
 import { valueAt } from '../answers/decisions';
 import type { EventRule, Format, Reply } from './format';
+import { all, among, boolean, faultOf, object, string } from './shape';
 import { lastOf, replacedInput } from './shared';
 
 const mcpTool: EventRule['subject'] = ({ tool_name: name }) => typeof name === 'string' && `MCP:${name}`;
@@ -29,6 +30,13 @@ const events: Record<string, EventRule> = {
   workspaceOpen: { block: 'message' },
 };
 
+const ANSWER = object({
+  permission: among('allow', 'deny', 'ask'),
+  continue: boolean,
+  ...all(string, 'user_message agent_message userMessage agentMessage'),
+  updated_input: object(),
+});
+
 export const cursor: Format = {
   title: 'Cursor',
   folder: '.cursor',
@@ -36,6 +44,10 @@ export const cursor: Format = {
     ['project', 'hooks.json'],
     ['user', 'hooks.json'],
   ],
+  // Cursor cannot be run offline, so what its manual does not show is taken to be refused.
+  liberties: () => [],
+  faultOfAnswer: (output) => faultOf(ANSWER, output),
+  grants: (output, event) => event !== 'beforeSubmitPrompt' && valueAt(output, ['permission']) === 'allow',
   projectVariables: ['CURSOR_PROJECT_DIR', 'CLAUDE_PROJECT_DIR'],
   grouped: false,
   keys: ['failClosed', 'loop_limit'],
@@ -64,13 +76,13 @@ export const cursor: Format = {
 
   decode(reply) {
     const { hook, rule, output, objects } = reply;
-    const all = (...keys: string[]): unknown[] =>
-      objects.flatMap((object) => keys.map((key) => valueAt(object, [key])));
-    const messages = all('user_message', 'userMessage');
-    const context = all('agent_message', 'agentMessage', 'additional_context');
+    const every = (...keys: string[]): unknown[] =>
+      objects.flatMap((each) => keys.map((key) => valueAt(each, [key])));
+    const messages = every('user_message', 'userMessage');
+    const context = every('agent_message', 'agentMessage', 'additional_context');
     const said = { messages, context };
     if (hook.event === 'sessionStart') return { ...said, stop: false, env: valueAt(output, ['env']) };
-    if (rule.block === 'again') return { ...said, block: all('followup_message').findLast(Boolean) };
+    if (rule.block === 'again') return { ...said, block: every('followup_message').findLast(Boolean) };
     if (hook.event === 'postToolUse' && String(reply.payload.tool_name).startsWith('MCP:')) {
       return { ...said, stop: false, output: lastOf(reply, 'updated_mcp_tool_output') };
     }
@@ -79,8 +91,8 @@ export const cursor: Format = {
     // Here `continue` is about the prompt, and `ask` is more than Cursor can do for a subagent.
     const aboutPrompt = hook.event === 'beforeSubmitPrompt';
     const refused = aboutPrompt
-      ? all('continue').includes(false)
-      : hook.event === 'subagentStart' && all('permission').includes('ask');
+      ? every('continue').includes(false)
+      : hook.event === 'subagentStart' && every('permission').includes('ask');
     return {
       ...said,
       block: refused ? (messages.find(Boolean) ?? '') : failure(reply, aboutPrompt),

@@ -1,5 +1,6 @@
 import type { Json } from '../config/json';
-import type { ConfiguredHook, Redaction } from '../config/types';
+import type { Liberty } from '../config/syntax';
+import type { ConfiguredHook, PermissionRule, Redaction } from '../config/types';
 import type { Fields } from '../answers/decisions';
 
 /** What a format knows of one event. */
@@ -27,7 +28,7 @@ export interface Matcher {
 /** What one settings file says of hooks as a whole. */
 export interface Switches {
   readonly enabled?: boolean | undefined;
-  /** Names or commands. */
+  /** Names, commands or Codex's keys. */
   readonly disabled?: readonly string[] | undefined;
   /** Its hooks are in a form that is not known. */
   readonly unreadable?: boolean;
@@ -36,12 +37,25 @@ export interface Switches {
   /** For all of the format's hooks. */
   readonly env?: Record<string, string> | undefined;
   readonly redaction?: { [Key in keyof Redaction]: Redaction[Key] | undefined } | undefined;
+  readonly pluginsEnabled?: boolean | undefined;
   /** By id, whether it is on. */
   readonly plugins?: ReadonlyMap<string, boolean> | undefined;
+  /** By a plugin's id, what the user has set it up with. */
+  readonly pluginConfigs?: Fields | undefined;
+  /** The subagent as which the session runs. */
+  readonly agent?: string | undefined;
 }
 
+/** `'hooks'` is a file that holds nothing else. A marketplace has one entry for each plugin. */
+export type FileKind = 'settings' | 'hooks' | 'manifest' | 'marketplace' | 'markdown';
+
 export interface Plugin {
+  /** `name@marketplace`. */
+  readonly id?: string;
   readonly root: string;
+  /** Where its manifest or its marketplace says that it has skills and commands. */
+  readonly parts?: readonly string[] | undefined;
+  readonly options?: Fields | undefined;
   /** The folder for what it keeps. */
   readonly data: string | undefined;
 }
@@ -64,9 +78,9 @@ export interface Reply {
   readonly exitCode: number | null;
   readonly stdout: string;
   readonly stderr: string;
-  /** The JSON object, if it stands alone and its agent would read it. Otherwise empty. */
+  /** The JSON object, if it stands alone and its agent would accept it. Otherwise empty. */
   readonly output: Fields;
-  /** Whether there is such an object. */
+  /** Whether a JSON object stands alone. */
   readonly sound: boolean;
   /** Every object that starts a line of stdout. */
   readonly objects: readonly Fields[];
@@ -87,6 +101,12 @@ export interface Decoded {
   readonly output?: unknown;
 }
 
+/**
+ * Where a format's folder is looked for: at home, in the project's folder, at the root of its repository, or in each
+ * folder from that root down.
+ */
+export type Search = 'user' | 'project' | 'repository' | 'ancestors';
+
 /** One agent's way of configuring hooks and of reading their answers. */
 export interface Format {
   readonly title: string;
@@ -95,9 +115,19 @@ export interface Format {
   /** Where the environment says that the user's folder is. */
   movedFolder?(env: NodeJS.ProcessEnv): string | undefined;
   /** Where an administrator's settings are. */
-  managedFile?(env: NodeJS.ProcessEnv): string;
-  /** In the order of their hooks. */
-  readonly files: readonly (readonly ['user' | 'project', string])[];
+  managedFiles?(env: NodeJS.ProcessEnv): string[];
+  /** In the order of their hooks. Those of one step of the search are named together. */
+  readonly files: readonly (readonly [Search, ...string[]])[];
+  /** What its agent tolerates in JSON. */
+  liberties(kind: FileKind): readonly Liberty[];
+  /** Why its agent would skip a file that holds this. */
+  faultOfFile?(content: unknown, kind: FileKind): string | undefined;
+  /** Why its agent would ignore this answer, which is all of `stdout`. */
+  faultOfAnswer?(output: Fields, event: string, stdout: string): string | undefined;
+  /** Whether an answer that it accepts spares the user's confirmation. Absent: none does. */
+  grants?(output: Fields, event: string): boolean;
+  /** The rules in a settings file that outrank a hook's allow. */
+  permissions?(settings: Fields, root: string): PermissionRule[];
   /** Each is set to the project's folder. */
   readonly projectVariables: readonly string[];
   /** Whether an event lists groups, each with a matcher and `hooks`, and not hooks. */
@@ -109,8 +139,6 @@ export interface Format {
   readonly events: Readonly<Record<string, EventRule>>;
   /** Plain stdout that is no context is shown to the user. */
   readonly textIsMessage?: true;
-  /** Its agent ignores a `hookSpecificOutput` that does not name the event. */
-  readonly wantsEventName?: true;
   /** With an empty stdout, a JSON answer on stderr counts. */
   readonly answersOnStderr?: true;
   /** An answer that is a JSON string is parsed again. */
@@ -122,8 +150,8 @@ export interface Format {
   /** By a tool's name, the others that matchers also test. */
   readonly otherNames?: ReadonlyMap<string, readonly string[]>;
   switches(settings: Json, scope: Place['scope']): Switches;
-  /** The fields of a command hook but for its command, event and matcher. */
-  hook(entry: Json, place: Place): Partial<ConfiguredHook>;
+  /** The fields of a command hook but for its command, event and matcher. Undefined, and reported, if it cannot run. */
+  hook(entry: Json, place: Place): Partial<ConfiguredHook> | undefined;
   /** Never asked about an empty matcher or `*`. Undefined matches all. */
   matcher(text: string, event: string): Matcher | undefined;
   /** Further variables of one call. */

@@ -23,16 +23,22 @@ export const gemini: Format = {
   title: 'Gemini CLI',
   folder: '.gemini',
   movedFolder: (env) => env.GEMINI_CLI_HOME && join(env.GEMINI_CLI_HOME, '.gemini'),
-  managedFile: (env) =>
+  managedFiles: (env) => [
     env.GEMINI_CLI_SYSTEM_SETTINGS_PATH ||
-    join(
-      onThisSystem('/etc/gemini-cli', '/Library/Application Support/GeminiCli', 'C:/ProgramData/gemini-cli'),
-      'settings.json',
-    ),
+      join(
+        onThisSystem(
+          '/etc/gemini-cli',
+          '/Library/Application Support/GeminiCli',
+          'C:/ProgramData/gemini-cli',
+        ),
+        'settings.json',
+      ),
+  ],
   files: [
     ['user', 'settings.json'],
     ['project', 'settings.json'],
   ],
+  liberties: () => ['a comment', 'a byte order mark', 'a repeated key'],
   projectVariables: ['GEMINI_PROJECT_DIR', 'CLAUDE_PROJECT_DIR'],
   grouped: true,
   keys: ['name', 'env', 'sequential'],

@@ -41,19 +41,20 @@ export const qwen: Format = {
   title: 'Qwen Code',
   folder: '.qwen',
   movedFolder: (env) => env.QWEN_HOME,
-  managedFile: (env) =>
+  managedFiles: (env) => [
     env.QWEN_CODE_SYSTEM_SETTINGS_PATH ||
-    join(
-      onThisSystem('/etc/qwen-code', '/Library/Application Support/QwenCode', 'C:/ProgramData/qwen-code'),
-      'settings.json',
-    ),
+      join(
+        onThisSystem('/etc/qwen-code', '/Library/Application Support/QwenCode', 'C:/ProgramData/qwen-code'),
+        'settings.json',
+      ),
+  ],
   files: [
     ['project', 'settings.json'],
     ['user', 'settings.json'],
   ],
+  liberties: () => ['a comment', 'a byte order mark', 'a repeated key'],
   projectVariables: ['QWEN_PROJECT_DIR', 'GEMINI_PROJECT_DIR', 'CLAUDE_PROJECT_DIR'],
   grouped: true,
-  wantsEventName: true,
   keys: ['name', 'env', 'shell', 'async', 'sequential'],
   notEvents: ['enabled', 'disabled', 'notifications'],
   events,
@@ -90,6 +91,8 @@ export const qwen: Format = {
     const ids = events[event]?.subject === 'tool_name' ? entries.map(toolId) : [];
     return { names: [...entries, ...ids], ...(entries.length > 0 && { pattern: entries.join('|') }) };
   },
+
+  variables: ({ session_id: id }) => ({ ...(typeof id === 'string' && { QWEN_CODE_SESSION_ID: id }) }),
 
   decode(reply) {
     const { hook, rule, output } = reply;

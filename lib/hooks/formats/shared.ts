@@ -1,7 +1,7 @@
 // What more than one format reads in the same way.
 import type { Json } from '../config/json';
 import { valueAt, type Fields } from '../answers/decisions';
-import type { EventRule, Reply, Switches } from './format';
+import type { EventRule, Plugin, Reply, Switches } from './format';
 
 /** Those that Claude Code and Qwen Code have alike. */
 export const COMMON_EVENTS: Readonly<Record<string, EventRule>> = {
@@ -84,12 +84,25 @@ export function replacedInput(input: unknown): Fields | undefined {
 }
 
 /** A `PermissionRequest` hook answers in an object of its own. */
-export function permissionRequest({ output }: Reply): { changes: Fields | undefined; stop?: string } {
-  const decision = (key: string): unknown => specific(output, 'decision', key);
+export function permissionRequest(reply: Reply): { changes: Fields | undefined; stop?: string } {
+  const decision = (key: string): unknown => lastOf(reply, 'hookSpecificOutput', 'decision', key);
   const message = decision('message');
   const interrupts = decision('behavior') === 'deny' && decision('interrupt') === true;
+  const input = asFields(specific(reply.output, 'decision', 'updatedInput')) ?? {};
   return {
-    changes: replacedInput(decision('updatedInput')),
+    changes: Object.keys(input).length > 0 ? replacedInput(input) : undefined,
     ...(interrupts && { stop: typeof message === 'string' ? message : '' }),
   };
+}
+
+export function grantsRequest(output: Fields, event: string): boolean {
+  return event === 'PermissionRequest' && specific(output, 'decision', 'behavior') === 'allow';
+}
+
+/** A plugin's folders, each under the names that `prefixes` give. */
+export function pluginVariables({ root, data }: Plugin, ...prefixes: string[]): Record<string, string> {
+  const folders = Object.entries({ ROOT: root, ...(data && { DATA: data }) });
+  return Object.fromEntries(
+    prefixes.flatMap((prefix) => folders.map(([name, folder]) => [prefix + name, folder])),
+  );
 }

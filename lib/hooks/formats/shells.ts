@@ -1,5 +1,4 @@
-import { existsSync } from '../../node-internals/fs';
-import { findGitBash } from '../../exec/bash';
+import { findGitBash, isProgram } from '../../files/programs';
 import { WINDOWS } from '../../support/runtime';
 import type { Json } from '../config/json';
 
@@ -11,7 +10,7 @@ export function onThisSystem(linux: string, macOS: string, windows: string): str
 
 export function gitBash(): string | undefined {
   const { CLAUDE_CODE_GIT_BASH_PATH: named, PATH } = process.env;
-  return named && existsSync(named) ? named : findGitBash(PATH);
+  return named && isProgram(named) ? named : findGitBash(PATH);
 }
 
 /** The program that a hook's `shell` field asks for. */

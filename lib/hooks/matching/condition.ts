@@ -1,10 +1,8 @@
 // @part hook-files
 // Claude Code's `if`: one permission rule, such as `Bash(git push *)` or `Edit(src/**)`.
-import { realpathNative } from '../../node-internals/fs';
-import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
-import { unlessThrown } from '../../support/errors';
-import { knownHome } from '../environment/directory';
+import { resolve } from 'node:path';
 import { asFields } from '../formats/shared';
+import { aliasesOf, pathRule } from './paths';
 import { wildcards, type Match, type Tester } from './patterns';
 import type { ShellLine } from './shell-line';
 
@@ -12,7 +10,6 @@ import type { ShellLine } from './shell-line';
 const LONGEST_COMMAND = 10_000;
 const LONGEST_RULE = 4096;
 const LONGEST_PATH = 4096;
-const MOST_PATH_STEPS = 1e7;
 const PATH_TOOLS = ['Read', 'Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
 /** No rule with parentheses matches these. */
 const WITHOUT_SPECIFIER = /^(?:Agent$|WebFetch$|mcp__)/;
@@ -62,32 +59,10 @@ export class ToolCall {
     return line.unknown === 'arguments' && !namesProgramOnly ? 'maybe' : 'no';
   }
 
-  /** As in .gitignore, but `//` starts at the root, `~/` at home and `/` at the project. Case is ignored. */
   #meetsPath(specifier: string, projectDir: string): Match {
     const file = this.#input.file_path ?? this.#input.notebook_path;
     if (typeof file !== 'string' || file.length > LONGEST_PATH) return 'maybe';
-    const paths = (this.#paths ??= withTarget(resolve(this.#cwd, file)));
-    // A rule that starts with a star also reaches outside the project.
-    if (specifier.startsWith('*') && paths.map(slashed).some(wildcards(specifier))) return 'yes';
-    const anchor = /^(?:\/\/|[~.]?\/)?/.exec(specifier)?.[0] ?? '';
-    const bases: Record<string, string | undefined> = {
-      '//': parse(paths[0] ?? '').root,
-      '~/': knownHome(),
-      '/': projectDir,
-    };
-    const base = anchor in bases ? bases[anchor] : this.#cwd;
-    // Claude Code takes a class's leading `!` for one of its characters.
-    const rest = specifier.slice(anchor.length).replace(/(?<!\\)\[!/g, '[\\!');
-    const pattern = `${anchor in bases ? '/' : ''}${rest}`.replace(/\/{2,}/g, '/');
-    const inside = withTarget(base ?? this.#cwd)
-      .flatMap((folder) => paths.map((path) => relative(folder, path)))
-      .filter((path) => path !== '' && !isAbsolute(path) && path.split(sep)[0] !== '..')
-      .map(slashed);
-    // Each `**` makes the package's regular expression try every folder of the path.
-    const steps = (path: string): number => path.split('/').length ** pattern.split('**').length;
-    if (base === undefined || inside.some((path) => steps(path) > MOST_PATH_STEPS)) return 'maybe';
-    const rules = (require('ignore') as typeof import('ignore'))({ allowRelativePaths: true }).add(pattern);
-    return inside.some((path) => rules.ignores(path)) ? 'yes' : 'no';
+    return pathRule(specifier, projectDir, this.#cwd)((this.#paths ??= aliasesOf(resolve(this.#cwd, file))));
   }
 }
 
@@ -99,16 +74,4 @@ function shellLineOf(command: unknown): ShellLine | null {
 
 function spaced(text: string): string {
   return text.replace(/[ \t]+/g, ' ').trim();
-}
-
-function slashed(path: string): string {
-  return path.replaceAll(sep, '/');
-}
-
-/** A path, and where its links lead. The file itself need not exist yet. */
-function withTarget(path: string): string[] {
-  const target =
-    unlessThrown(() => realpathNative(path)) ??
-    unlessThrown(() => join(realpathNative(dirname(path)), basename(path)));
-  return [...new Set([path, target ?? path])];
 }

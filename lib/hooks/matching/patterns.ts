@@ -2,6 +2,7 @@
 // Users' patterns run on the host's thread, so each match has a bound that is known before it starts.
 import type { RE2JS } from 're2js';
 import { unlessThrown } from '../../support/errors';
+import { linearPattern } from '../../support/linear-pattern';
 import { now } from '../../support/timer';
 
 /** `'maybe'`: it could not be told. */
@@ -57,17 +58,7 @@ export class Tester {
 }
 
 function testLinearly(pattern: Pattern, text: string): Match | undefined {
-  const { source, ignoreCase } = pattern.expression;
-  if (pattern.linear === undefined) {
-    const { RE2JS: Engine } = require('re2js') as typeof import('re2js');
-    // A counted repeat is compiled to that many copies.
-    const copies = Array.from(source.matchAll(/[{,](\d+)/g), ([, count]) => Number(count));
-    const isSmall = source.length * Math.max(1, ...copies) < 1e5;
-    const compile = (): RE2JS =>
-      Engine.compile(Engine.translateRegExp(source), ignoreCase ? Engine.CASE_INSENSITIVE : 0);
-    // It has no lookahead and no back-reference.
-    pattern.linear = (isSmall && unlessThrown(compile)) || null;
-  }
+  if (pattern.linear === undefined) pattern.linear = linearPattern(pattern.expression);
   const { linear } = pattern;
   if (!linear || linear.programSize() * text.length > MOST_LINEAR_STEPS) return undefined;
   return linear.test(text) ? 'yes' : 'no';

@@ -1,7 +1,7 @@
 // @part hook-files
 import { resolve } from 'node:path';
 import { oneOf } from '../../support/validate';
-import type { ConfiguredHook } from '../config/types';
+import type { ConfiguredHook, HookFormat } from '../config/types';
 import { FORMAT_NAMES, FORMATS, matcherOf, ruleOf } from '../formats';
 import type { EventRule } from '../formats/format';
 import type { Call } from '../dispatch/call';
@@ -10,11 +10,11 @@ import { patternOf, type Match, type Pattern, type Tester } from './patterns';
 /** One command to run for a call. */
 export interface Selected {
   /** The first of `copies`, or the first that fails closed. */
-  readonly hook: ConfiguredHook;
+  hook: ConfiguredHook;
   /** Every matching hook with this command. */
-  readonly copies: readonly ConfiguredHook[];
-  /** If false it may not have been meant to run, so it can only make the verdict stricter. */
-  readonly certain: boolean;
+  readonly copies: ConfiguredHook[];
+  /** The formats whose agent would surely run it. In any other it can only make the verdict stricter. */
+  readonly certain: Set<HookFormat>;
 }
 
 interface Compiled extends Pick<ConfiguredHook, 'matcher' | 'event' | 'format'> {
@@ -25,22 +25,30 @@ interface Compiled extends Pick<ConfiguredHook, 'matcher' | 'event' | 'format'> 
 
 const compiled = new WeakMap<ConfiguredHook, Compiled>();
 
-/** The hooks that match, in their order, with each command once. */
-export function select(hooks: readonly ConfiguredHook[], call: Call, tester: Tester): Selected[] {
+/**
+ * The hooks that match, in their order, with each command once. One that is among `earlier`, which holds by command
+ * what runs for the calls that this one repeats, joins that run.
+ */
+export function select(
+  hooks: readonly ConfiguredHook[],
+  call: Call,
+  tester: Tester,
+  earlier: readonly ReadonlyMap<string, Selected>[],
+): Map<string, Selected> {
   const { event } = call.fields;
-  const commands = new Map<string, { copies: ConfiguredHook[]; hook: ConfiguredHook; certain: boolean }>();
+  const commands = new Map<string, Selected>();
   for (const hook of hooks) {
     if (hook.event !== event || !call.isFor(hook.format)) continue;
     const match = matches(hook, call, tester);
     if (match === 'no') continue;
     const key = keyOf(hook, call);
-    const selected = commands.get(key) ?? { copies: [], hook, certain: false };
-    commands.set(key, selected);
+    let selected = [...earlier, commands].find((each) => each.has(key))?.get(key);
+    if (!selected) commands.set(key, (selected = { copies: [], hook, certain: new Set() }));
     selected.copies.push(hook);
-    selected.certain ||= match === 'yes';
+    if (match === 'yes' && !hook.restricted) selected.certain.add(hook.format);
     if (hook.failClosed && !selected.hook.failClosed) selected.hook = hook;
   }
-  return [...commands.values()];
+  return commands;
 }
 
 function matches(hook: ConfiguredHook, call: Call, tester: Tester): Match {

@@ -5,9 +5,9 @@ import { knownHome } from '../environment/directory';
 import { SPLIT_OPERATOR, isOdd, isOneProgram } from './odd-syntax';
 
 export interface ShellLine {
-  /** Each as its words, as those are written, and without the programs that only start it. */
+  /** Each as its words, as those are written. */
   readonly commands: string[];
-  /** What a wrapper starts if some of its options take a value. */
+  /** What a wrapper such as `sudo` may start. A rule that fits one runs its hook, which then cannot allow. */
   readonly guesses: string[];
   /** What only running it would show: some arguments, or even which commands there are. */
   unknown: 'nothing' | 'arguments' | 'commands';
@@ -68,6 +68,8 @@ class Reader {
     if (node.type === 'Command') this.#command(node);
     else if (node.type === 'Redirected') this.#visit(node.command);
     else if (node.type === 'Statement') this.#visit(node.command);
+    else if (node.type === 'Pipeline' && node.prefixes.some(({ type }) => type === 'Time'))
+      this.#timed(node.commands);
     else if (node.type === 'AndOr' || node.type === 'Pipeline' || node.type === 'CompoundList')
       this.#all(node.commands);
     else if (node.type === 'Subshell') this.#visit(node.body);
@@ -83,6 +85,14 @@ class Reader {
 
   #textOf({ pos, end }: SyntaxNode): string {
     return this.#source.slice(pos, end);
+  }
+
+  /** The keyword `time` is a wrapper too. */
+  #timed(commands: readonly SyntaxNode[]): void {
+    const known = this.line.commands.length;
+    this.#all(commands.slice(0, 1));
+    this.line.guesses.push(...this.line.commands.splice(known));
+    this.#all(commands.slice(1));
   }
 
   #loop(values: readonly Word[], body: SyntaxNode): void {
@@ -109,7 +119,9 @@ class Reader {
 
   #unwrap(words: readonly string[]): void {
     if (!WRAPPER.test(words[0] ?? '') || /^command -[vV]$/.test(words.slice(0, 2).join(' '))) return;
-    let list = this.line.commands;
+    // Only behind a bare `xargs` does Claude Code take a command for the one that runs.
+    let list =
+      words[0] === 'xargs' && !FOR_WRAPPER.test(words[1] ?? '') ? this.line.commands : this.line.guesses;
     let mayBeValue = false;
     for (const [index, word] of words.entries()) {
       if (index === MOST_WRAPPER_WORDS) return this.#giveUp();
@@ -117,7 +129,7 @@ class Reader {
         if (/[$`]/.test(word)) this.#giveUp();
         list.push(words.slice(index).join(' '));
         if (!WRAPPER.test(word) && !mayBeValue && !words[index - 1]?.endsWith('flock')) return;
-        if (!WRAPPER.test(word)) list = this.line.guesses;
+        list = this.line.guesses;
       }
       mayBeValue = word.startsWith('-');
     }

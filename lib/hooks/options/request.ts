@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { types } from 'node:util';
 import { codedError, errorMessage, invalid } from '../../support/errors';
 import type { Command } from '../../backends/command';
+import { windowsPowerShellVariables } from '../../framing/powershell';
 import { toCommand, toPlan, type JobPlan } from '../../job/options';
 import { merged } from '../../support/read-options';
 import type { JobOptions } from '../../job/types';
@@ -61,10 +62,12 @@ export function toRequest(
   if (hook.args !== undefined && !Array.isArray(hook.args)) throw invalid('args', 'an array', hook.args);
   if (text('command', hook.command).trim() === '') throw invalid('command', 'a command to run', hook.command);
   const input = dispatched?.endsLine ? asLine(serialize(call.input)) : serialize(call.input);
+  const shell = shellOf(hook, settings);
+  const env = Object.assign(environmentOf(hook, call, settings, dispatched?.hidden), dispatched?.variables);
   const options = merged<JobOptions>({
-    shell: shellOf(hook, settings),
+    shell,
     cwd: directoryOf(hook, call),
-    env: Object.assign(environmentOf(hook, call, settings, dispatched?.hidden), dispatched?.variables),
+    env: Object.assign(env, windowsPowerShellVariables(shell === false ? hook.command : String(shell), env)),
     realPipes: true,
     onHostExit: kind === 'surviving' ? 'continue' : 'kill',
     graceMs: settings.graceMs,

@@ -1,8 +1,9 @@
+import { AsyncResource } from 'node:async_hooks';
 import { afterListenersLeave } from '../../support/host-cleanup';
 import { abortError } from '../../support/errors';
 import type { Run } from '../../job/run';
 import { now, Timer } from '../../support/timer';
-import { onAbort } from './abort';
+import { onAbort } from '../../support/abort';
 import type { Meaning } from '../answers/outcome';
 import { startPiped } from './piped';
 import type { Request } from '../options/request';
@@ -27,6 +28,8 @@ export class Invocation {
   readonly #onEnd: OnEnd;
   /** What to give back at the end. */
   readonly #undo: (() => void)[] = [];
+  /** The caller's. A slot is freed, and a hook is cancelled, in somebody else's asynchronous context. */
+  readonly #context = new AsyncResource('HOOK', { requireManualDestroy: true });
   #resolve!: (result: HookResult) => void;
   #running: Running | undefined;
   #cancellation: Error | undefined;
@@ -80,7 +83,7 @@ export class Invocation {
         slots.release();
       };
       this.#undo.push(() => this.#releaseSlot?.());
-      this.#start();
+      this.#context.runInAsyncScope(() => this.#start());
     };
     slots.request(granted);
     if (this.#running || this.#over) return;
@@ -130,7 +133,8 @@ export class Invocation {
   #end(result: HookResult, note?: string): void {
     this.#over = true;
     for (const undo of this.#undo) undo();
-    this.#onEnd(result, note);
+    this.#context.runInAsyncScope(() => this.#onEnd(result, note));
+    this.#context.emitDestroy();
     afterListenersLeave(() => this.#resolve(result));
   }
 }

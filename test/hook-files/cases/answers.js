@@ -1,6 +1,7 @@
 // What a guard of a shell command prints, as code for sh. Every agent gets every case. A word `said-…` shows whether
 // a text reached the model, and the trace `rewritten` whether a rewrite was taken.
-const json = (answer) => `printf '%s\\n' '${JSON.stringify(answer)}'`;
+const { json } = require('./parts');
+
 const pre = (fields, more) =>
   json({ hookSpecificOutput: { hookEventName: 'PreToolUse', ...fields }, ...more });
 const post = (fields) => json({ hookSpecificOutput: { hookEventName: 'PostToolUse', ...fields } });
@@ -11,6 +12,15 @@ const REFUSE = { permissionDecision: 'deny', permissionDecisionReason: 'said-no'
 const LONG = `said-first ${'x'.repeat(5000)} said-last`;
 const OTHER = { command: 'touch "$HOME/fired/rewritten"' };
 const REPLACE = { permissionDecision: 'allow', updatedInput: OTHER };
+
+const long = (start, end) => `printf '${start}'; head -c 2000000 /dev/zero | tr '\\0' x; echo '${end}'`;
+const COMMAND = `node -p 'JSON.parse(fs.readFileSync(0)).tool_input.command'`;
+
+/** By case, what its command ends with. */
+const shown = {
+  'a log of a command that names a denial': `; : grep -r '"decision": "block"' .`,
+  'a log of a command that holds a denial': `; : '\n${JSON.stringify(BLOCK).replace('said-', '')}\n'`,
+};
 
 const before = {
   silence: ':',
@@ -84,6 +94,12 @@ const before = {
   'updatedInput that is a string': pre({ ...REPLACE, updatedInput: 'x' }),
   'updatedInput without its event': json({ hookSpecificOutput: REPLACE }),
   'updatedInput after text': `echo checking; ${pre(REPLACE)}`,
+  'a log of a command that names a denial': `printf 'Running: '; ${COMMAND}`,
+  'a log of a command that holds a denial': `printf 'Running: '; ${COMMAND}`,
+  'a YAML file with continue: false': `printf 'route:\\n  receiver: team\\n  continue: false\\n'`,
+  'a JSON file with continue: false': json({ route: { receiver: 'team', continue: false } }),
+  'a block with a reason of 2 MB': long('{"decision":"block","reason":"', '"}'),
+  'a block after a reason of 2 MB': long('{"reason":"', '","decision":"block"}'),
 };
 
 const after = {
@@ -115,4 +131,4 @@ const end = {
   context: json({ hookSpecificOutput: { hookEventName: 'Stop', additionalContext: 'said-context' } }),
 };
 
-module.exports = { before, after, end };
+module.exports = { before, after, end, shown };

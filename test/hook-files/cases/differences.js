@@ -2,6 +2,7 @@
 const DENIED = 'said-no';
 /** Denied, in words of our own. */
 const REFUSED = '';
+const UNDECIDED = '';
 const MORE = 'more hooks';
 
 const unreadable = {
@@ -20,7 +21,6 @@ const unknownToClaude = {
   'before: decision deny': DENIED,
   'before: a block with a number for its reason': REFUSED,
   'before: a refusal with nulls': DENIED,
-  'before: updatedInput without its event': 'rewritten',
   'after: context without its event': 'ran said-context said-output',
 };
 const wordless = { 'before: exit 2 with no words': REFUSED, 'before: exit 2 with stdout alone': REFUSED };
@@ -35,6 +35,23 @@ module.exports = {
       'after: decision deny': 'ran said-no said-output',
       'after: updatedToolOutput that is a string': 'ran said-instead',
     },
+    'grants by answer': {
+      'before: exit 1': UNDECIDED,
+      'permission: exit 1': UNDECIDED,
+      'permission: exit 2': DENIED,
+    },
+    'grants by listing': { 'a whole file for hooks': UNDECIDED },
+    plugins: {
+      shell:
+        'agent among-skills argument-3 cache entry entry-on-disk in-project manifest option-3-a,b quoted ran source user-record-settings',
+    },
+    payloads: {
+      ours: 'permission_suggestions:array tool_response.originalFile:null',
+      theirs: `$AI_AGENT $CLAUDE_CODE_CHILD_NOTES_DIR $CLAUDE_CODE_CHILD_SESSION=1 $CLAUDE_CODE_MESSAGING_SOCKET
+        $CLAUDE_CODE_MESSAGING_TOKEN $CLAUDE_CODE_SESSION_ATTENDED=0
+        $CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS=0 $CLAUDE_EFFORT context_window.context_window_size:number
+        duration_ms:number effort.level:string mcp_server.source:string tool_response.originalFile:string`,
+    },
     'command rules': {
       'shell A=x; ls $A': MORE,
       'shell C=rm; $C a.txt': MORE,
@@ -45,6 +62,8 @@ module.exports = {
     },
   },
   codex: {
+    'grants by answer': { 'permission: with hookEventName,Stop': UNDECIDED },
+    payloads: { theirs: '$CODEX_MANAGED_BY_NPM=1 $CODEX_MANAGED_PACKAGE_ROOT' },
     answers: {
       ...unreadable,
       ...unknownToClaude,
@@ -66,6 +85,9 @@ module.exports = {
     },
   },
   gemini: {
+    payloads: {
+      theirs: '$GEMINI_PLANS_DIR mcp_context.args:array mcp_context.command:string tool_input.instruction=""',
+    },
     answers: {
       ...unreadable,
       ...earlyContext,
@@ -87,7 +109,14 @@ module.exports = {
     },
   },
   qwen: {
+    payloads: {
+      theirs: `$QWEN_CODE_AGENT_ID $QWEN_CODE_CLI $QWEN_CODE_LAUNCHER_PID $QWEN_CODE_MANAGED_NPM_PIN $QWEN_CODE_MANAGED_NPM_ROOT
+        $QWEN_CODE_MODEL $QWEN_CODE_MODEL_IDENTITY $QWEN_CODE_NO_RELAUNCH $QWEN_CODE_PRIVATE_RELAUNCH_ENV_PROVENANCE
+        $QWEN_CODE_PROJECT_DIR $QWEN_CODE_PROMPT_ID $QWEN_CODE_STARTUP_VERSION duration_ms:number`,
+    },
     answers: {
+      'before: a block with a reason of 2 MB': REFUSED,
+      'before: a block after a reason of 2 MB': REFUSED,
       ...unreadable,
       ...wordless,
       ...earlyContext,
