@@ -7,6 +7,7 @@ import { oneOf } from '../support/validate';
 import { toLimits } from './limits';
 
 export const HELP = `Usage: spawn-in-job [options] [--] command [args...]
+       spawn-in-job jobs start|list|logs|wait|stop|remove (see jobs --help)
        spawn-in-job doctor [--full]
        spawn-in-job embed [--target linux-x64,...]
 
@@ -71,7 +72,8 @@ export interface RunArguments {
 
 export type Arguments = RunArguments | { action: 'help' | 'version' } | { action: 'doctor'; full: boolean };
 
-const OPTIONS = {
+/** Those that are options of the job. */
+export const JOB_FLAGS = {
   timeout: { type: 'string' },
   grace: { type: 'string' },
   'stop-order': { type: 'string' },
@@ -83,12 +85,16 @@ const OPTIONS = {
   'max-cpu': { type: 'string' },
   cgroup: { type: 'boolean' },
   'cgroup-in': { type: 'string' },
-  'fail-on-leak': { type: 'boolean' },
   shell: { type: 'boolean' },
+  mechanism: { type: 'string' },
+} as const;
+
+const OPTIONS = {
+  ...JOB_FLAGS,
+  'fail-on-leak': { type: 'boolean' },
   pty: { type: 'boolean' },
   nohup: { type: 'boolean' },
   report: { type: 'string' },
-  mechanism: { type: 'string' },
   quiet: { type: 'boolean', short: 'q' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'v' },
@@ -123,11 +129,10 @@ export function parseArguments(words: string[]): Arguments {
       words,
     );
   }
-  const { timeout, grace, leftovers = 'stop', mechanism, report, quiet = false } = values;
   const {
-    linger,
-    'stop-order': order = 'all',
-    shell,
+    leftovers,
+    report,
+    quiet = false,
     nohup = false,
     pty = false,
     'fail-on-leak': failOnLeak = false,
@@ -139,19 +144,45 @@ export function parseArguments(words: string[]): Arguments {
       leftovers,
     );
   }
+  return {
+    action: 'run',
+    command,
+    args,
+    options: toJobOptions(values),
+    report,
+    quiet,
+    failOnLeak,
+    nohup,
+    pty,
+  };
+}
+
+/** `sparing` is the way to let leftovers run that the caller has. */
+export function toJobOptions(
+  values: ReturnType<typeof parseOptions>,
+  sparing: 'release' | 'keep' = 'release',
+): RunArguments['options'] {
+  const {
+    timeout,
+    grace,
+    linger,
+    leftovers = 'stop',
+    'stop-order': order = 'all',
+    mechanism,
+    shell,
+  } = values;
   const windowsStop = oneOf('--windows-stop', values['windows-stop'] ?? 'kill', WINDOWS_STOPS);
-  const options = {
+  return {
     timeoutMs: timeout === undefined ? undefined : duration('--timeout', timeout),
     graceMs: grace === undefined ? undefined : duration('--grace', grace),
     stopOrder: oneOf('--stop-order', order, ['all', 'parents-first']),
     // Elsewhere it would only keep the job from the terminal.
     windowsStop: process.platform === 'win32' ? windowsStop : undefined,
     lingerMs: linger === undefined ? undefined : duration('--linger', linger),
-    leftovers: oneOf('--leftovers', leftovers, ['stop', 'kill', 'wait', 'release']),
+    leftovers: oneOf('--leftovers', leftovers, ['stop', 'kill', 'wait', sparing]),
     limits: toLimits(values),
     cgroup: values['cgroup-in'] ?? values.cgroup,
     mechanism: mechanism === undefined ? undefined : oneOf('--mechanism', mechanism, MECHANISMS),
     shell,
   };
-  return { action: 'run', command, args, options, report, quiet, failOnLeak, nohup, pty };
 }

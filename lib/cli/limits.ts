@@ -19,9 +19,9 @@ export function toLimits(flags: Partial<Record<'max-memory' | 'max-processes' | 
 }
 
 /** In powers of 1024, as systemd and Docker count. */
-function size(flag: string, given: string): number {
+export function size(flag: string, given: string, least: '1K' | '1M' = '1M'): number {
   const [, amount, unit = ' '] = SIZE.exec(given.trim().toLowerCase()) ?? [];
   const bytes = Number(amount) * 1024 ** ' kmgt'.indexOf(unit);
-  if (bytes >= 2 ** 20 && bytes <= Number.MAX_SAFE_INTEGER) return bytes;
-  throw invalid(flag, 'a size of 1M or more, such as 512M or 2G', given);
+  if (bytes >= (least === '1K' ? 2 ** 10 : 2 ** 20) && bytes <= Number.MAX_SAFE_INTEGER) return bytes;
+  throw invalid(flag, `a size of ${least} or more, such as 512M or 2G`, given);
 }

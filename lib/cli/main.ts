@@ -10,6 +10,10 @@ async function main(words: string[]): Promise<number> {
     process.stdout.on('error', onOutputError);
     return (require('./embed') as typeof import('./embed')).embed(words.slice(1));
   }
+  if (words[0] === 'jobs') {
+    process.stdout.on('error', onOutputError);
+    return (require('./jobs') as typeof import('./jobs')).jobs(words.slice(1));
+  }
   const parsed = parseArguments(words);
   if (parsed.action === 'run') return run(parsed);
   process.stdout.on('error', onOutputError);

@@ -5,7 +5,7 @@ import { hasTerminal } from '../backends/terminal/controlling';
 import { codedError, errorMessage } from '../support/errors';
 import { toCommand, toPlan } from '../job/options';
 import { start } from '../job/start';
-import type { JobOptions, JobReport } from '../job/types';
+import type { JobOptions } from '../job/types';
 import { ownChannel } from '../node-internals/channel';
 import { merged } from '../support/read-options';
 import type { RunArguments } from './arguments';
@@ -13,7 +13,7 @@ import { asGiven } from './bytes';
 import { inheritedStdio } from './descriptors';
 import { isUnderNohup } from './nohup';
 import { startWithSignals } from './signals';
-import { EXIT, exitAs } from './status';
+import { EXIT, exitAs, toJson } from './status';
 import { leaksOf, tell } from './tell';
 
 /** Runs the command, and resolves with the status to exit with, unless this process dies as the command did. */
@@ -45,7 +45,7 @@ export async function run(parsed: RunArguments): Promise<number> {
   const report = await (relay ? relay.relay(started, { nohup }) : started.ended);
 
   tell(parsed, report);
-  if (reportFile !== undefined) forReport(() => writeFileSync(reportFile, toJson(report)));
+  if (reportFile !== undefined) forReport(() => writeFileSync(reportFile, `${toJson(report)}\n`));
   const finished = report.reason === 'exit' && report.exitCode !== null && report.leftovers.length === 0;
   if (finished || (hadTerminal && !hasTerminal())) leaveTerminalAlone();
   const status = exitAs(report);
@@ -60,7 +60,7 @@ function commandOf(words: string[], options: JobOptions): Command {
     NODE_CHANNEL_SERIALIZATION_MODE: channel.serialization,
   };
   const build = ([file = '', ...args]: string[], env: NodeJS.ProcessEnv): Command =>
-    toCommand(file, args, merged(options, { env: named ? { ...env, ...named } : env }));
+    toCommand(file, args, merged(options, { env: named ? { ...env, ...named } : env }), true);
   const given = asGiven(words);
   return { ...build(words, process.env), bytes: given && build(given.words, given.env) };
 }
@@ -78,9 +78,4 @@ function forReport<T>(action: () => T): T {
   } catch (cause) {
     throw codedError('ERR_REPORT_FILE', `--report cannot be written: ${errorMessage(cause)}`, { cause });
   }
-}
-
-function toJson({ error, ...report }: JobReport): string {
-  const plain = { ...report, error: error && { code: error.code, message: error.message } };
-  return `${JSON.stringify(plain, undefined, 2)}\n`;
 }

@@ -1,6 +1,6 @@
 import { endBySignal } from '../support/host-cleanup';
 import { numberOfExitSignal } from '../support/validate';
-import type { JobReport } from '../job/types';
+import type { JobReport, RootExit } from '../job/types';
 
 /** The statuses of `timeout(1)` and the shells, and two of our own below them. */
 export const EXIT = {
@@ -18,7 +18,12 @@ const SHORTAGES = new Set(['EAGAIN', 'EMFILE', 'ENFILE', 'ENOMEM', 'ERR_CGROUP_U
 const RAISED_AGAIN = new Set(['SIGHUP', 'SIGINT', 'SIGKILL', 'SIGTERM']);
 
 /** The status to exit with, unless this process dies here as the command did. */
-export function exitAs({ reason, exitCode, signalCode, error }: JobReport): number {
+export function exitAs({
+  reason,
+  exitCode,
+  signalCode,
+  error,
+}: RootExit & Pick<JobReport, 'reason'>): number {
   if (reason === 'timeout') return EXIT.timedOut;
   if (reason === 'limit') return EXIT.overLimit;
   if (reason === 'spawn-error') {
@@ -29,4 +34,11 @@ export function exitAs({ reason, exitCode, signalCode, error }: JobReport): numb
   if (!RAISED_AGAIN.has(signalCode)) return 128 + numberOfExitSignal(signalCode);
   process.removeAllListeners(signalCode);
   return endBySignal(signalCode);
+}
+
+/** For a report, or something that holds reports. Of an error, JSON would show everything but its message. */
+export function toJson(value: unknown): string {
+  const plain = (key: string, each: NodeJS.ErrnoException | undefined): unknown =>
+    key === 'error' && each ? { code: each.code, message: each.message } : each;
+  return JSON.stringify(value, plain, 2);
 }

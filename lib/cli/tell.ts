@@ -45,7 +45,7 @@ function tellLeaks(command: string, report: JobReport): void {
     say(`  ${named(leak)}, ${report.survivors.includes(leak) ? 'still running' : 'ended'}`);
 }
 
-function tellLeftovers(report: JobReport): void {
+export function tellLeftovers(report: JobReport): void {
   const ended = endedLeftovers(report);
   if (ended.length > 0) say(`ended ${ended.length} leftover ${processes(ended)}: ${list(ended)}`);
 }

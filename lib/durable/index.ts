@@ -1,0 +1,2 @@
+export { openJobs } from './jobs';
+export type { DurableJob, DurableOptions, JobEntry, Jobs, OutputChunk } from './types';

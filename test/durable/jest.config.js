@@ -1,0 +1,3 @@
+const base = require('../../jest.config');
+
+module.exports = { ...base, rootDir: '../..', roots: ['<rootDir>/test/durable'], testPathIgnorePatterns: [] };
