@@ -26,8 +26,7 @@ function tool(name, description, inputSchema, call) {
 
 tool(
   'run',
-  'Runs a command line. The folder and exported variables carry over. A slow line comes back as running, and one ' +
-    'that waits for keys as input. What is started with & lives until it is stopped.',
+  shell.description,
   {
     line: z.string(),
     ...wait,

@@ -1,2 +1,18 @@
+export { describeReply } from './describe';
 export { createShell } from './shell';
-export type { Reply, RunOptions, Shell, ShellOptions, TaskStatus, Wait } from './types';
+export type {
+  Finished,
+  OutputEvent,
+  Reply,
+  RunOptions,
+  Shell,
+  ShellEvents,
+  ShellJobOptions,
+  ShellOptions,
+  ShellState,
+  TaskStatus,
+  Wait,
+  Wrap,
+  WrapCommand,
+  Wrapped,
+} from './types';

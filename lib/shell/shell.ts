@@ -1,27 +1,34 @@
-import { mkdirSync } from '../node-internals/fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { unconfirmedError } from '../framing/stdio-server';
-import { toCommand, toPlan } from '../job/options';
-import type { JobOptions } from '../job/types';
-import { codedError, errorMessage, invalid, isSystemError } from '../support/errors';
-import { merged } from '../support/read-options';
-import { WINDOWS } from '../support/runtime';
+import { loadAhead } from '../backends/select';
+import { codedError, invalid, unlessThrown } from '../support/errors';
+import { nextTurn } from '../support/timer';
 import { integer, text } from '../support/validate';
+import { portsOf } from './activity';
+import { describeShell } from './describe';
 import { chooseDialect } from './dialects';
 import type { Dialect } from './dialects/dialect';
-import { PrivateFolder } from './folder';
-import { Log } from './log';
+import type { DurableTasks } from './durable';
+import { Events } from './events';
+import { Log, Logs } from './log';
 import { toRunPlan, toSettings, toWaitPlan, type Settings } from './options';
+import { Starter } from './starter';
 import { State } from './state';
-import { Task } from './task';
-import type { Reply, RunOptions, Shell, ShellOptions, TaskStatus, Wait } from './types';
+import { Task, type TaskSetup } from './task';
+import type {
+  Reply,
+  RunOptions,
+  Shell,
+  ShellEvents,
+  ShellOptions,
+  ShellState,
+  TaskStatus,
+  Wait,
+} from './types';
 import { waitFor } from './wait';
 
 /** How many tasks that have ended are remembered. */
 const MOST_ENDED = 1000;
-/** Wide enough that tables are not cut to fit. */
-const PTY_SIZE = { columns: 120, rows: 40 };
+
+type Listener<Name extends keyof ShellEvents> = (event: ShellEvents[Name]) => unknown;
 
 /** An agent's shell tool. Nothing is started until the first line. */
 export function createShell(options: ShellOptions = {}): Shell {
@@ -32,63 +39,114 @@ class JobShell implements Shell {
   readonly #settings: Settings;
   readonly #dialect: Dialect;
   readonly #state: State;
-  readonly #logs = new PrivateFolder([tmpdir()]);
-  /** Those that run, or have output that nobody has read. */
-  readonly #tasks = new Map<number, Task>();
-  /** Those that have ended, oldest first, with their status once they have been read to the end. */
-  readonly #ended = new Map<number, TaskStatus | undefined>();
-  #lastId = 0;
+  readonly #starter: Starter;
+  readonly #logs: Logs;
+  readonly #events = new Events();
+  readonly #running = new Map<number, Task>();
+  /** Oldest first. */
+  readonly #ended = new Map<number, Task>();
+  readonly #durable: DurableTasks | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(settings: Settings) {
+    loadAhead(settings.job.mechanism);
     this.#settings = settings;
-    this.#dialect = chooseDialect(settings.shell, settings.env);
+    this.#dialect = chooseDialect(settings);
+    if (settings.profile) this.#requireDescriptor('profile');
+    if (settings.wrap) this.#requireDescriptor('wrap');
     this.#state = new State(settings, this.#dialect);
+    this.#starter = new Starter(settings, this.#dialect, this.#state);
+    this.#logs = new Logs(settings);
+    if (!settings.durable) return;
+    this.#durable = new (require('./durable') as typeof import('./durable')).DurableTasks(
+      settings.durable,
+      settings,
+    );
+    this.#state.lastId = Math.max(this.#state.lastId, this.#durable.lastId);
+    // After the caller has added its listeners.
+    nextTurn(() => unlessThrown(() => this.#resume()));
   }
 
   get cwd(): string {
     return this.#state.cwd;
   }
 
+  get env(): Readonly<NodeJS.ProcessEnv> {
+    return this.#state.env;
+  }
+
+  get description(): string {
+    return describeShell(this.#dialect, this.#settings);
+  }
+
   async run(line: string, given: RunOptions = {}): Promise<Reply> {
     text('line', line);
     const options = toRunPlan(given);
+    if (options.wrap) this.#requireDescriptor('wrap');
     this.#assertOpen();
-    const id = ++this.#lastId;
-    const { signal } = options;
-    const obstacle = signal?.aborted ? 'The line did not run: it was aborted' : this.#state.leaveLostFolder();
-    const task = obstacle ?? this.#start(id, line, options);
-    if (typeof task === 'string') {
-      this.#remember(id, neverRan(id));
-      return { ...neverRan(id), output: `[${task}]\n`, omitted: 0 };
-    }
-    await waitFor(task, options, options.until !== undefined);
-    if (signal?.aborted) {
-      task.run.stop('abort');
-      await task.stop();
-    }
-    if (!task.exit) task.run.setReferenced(false);
+    const { job, registry } = this.#settings;
+    const { signal, until } = options;
+    const reservation = registry?.reserve();
+    const id = this.#durable?.takeId(this.#state.lastId) ?? this.#state.lastId + 1;
+    const pty = options.pty ?? Boolean(job.pty);
+    const takesInput = pty || options.interactive === true;
+    const task = this.#add({ id, text: line, startedAt: Date.now(), pty, takesInput });
+    if (signal?.aborted) void task.stop('abort');
+    this.#starter.start(task, { ...options, pty }, line, reservation, this.#durable?.keeping(task, line));
+
+    await waitFor(task, options, {
+      pastExit: until !== undefined,
+      patient: until !== undefined,
+      isFirst: true,
+    });
+    if (signal?.aborted && !task.isBackgrounded) await task.stop('abort');
     return this.#reply(task);
   }
 
-  read(id: number, options: Wait = {}): Promise<Reply> {
-    return this.#attend(id, options, () => {});
+  async read(id: number, given: Wait = {}): Promise<Reply> {
+    return this.#attend(id, given, undefined);
   }
 
-  async write(id: number, keys: string, options: Wait = {}): Promise<Reply> {
+  async write(id: number, keys: string, given: Wait = {}): Promise<Reply> {
     if (typeof keys !== 'string') throw invalid('keys', 'a string', keys);
-    return this.#attend(id, options, (task) => task.type(keys));
+    return this.#attend(id, given, keys);
+  }
+
+  background(id: number): void {
+    this.#find(id).background();
   }
 
   async stop(id: number): Promise<Reply> {
     const task = this.#find(id);
-    if (!(task instanceof Task)) return task;
     await task.stop();
     return this.#reply(task);
   }
 
   tasks(): TaskStatus[] {
-    return [...this.#tasks.values()].filter((task) => !task.hasEnded).map((task) => task.status());
+    this.#resume();
+    const running = [...this.#running.values()].filter((task) => !task.hasEnded);
+    const tasks = [...new Set([...(this.#durable?.resumed ?? []), ...running])];
+    const ports = portsOf(tasks.map((task) => () => task.members()));
+    return tasks.map((task, index) => task.status(ports[index]));
+  }
+
+  save(): ShellState {
+    return this.#state.save();
+  }
+
+  on<Name extends keyof ShellEvents>(name: Name, listener: Listener<Name>): this {
+    this.#events.on(name, listener);
+    return this;
+  }
+
+  once<Name extends keyof ShellEvents>(name: Name, listener: Listener<Name>): this {
+    this.#events.once(name, listener);
+    return this;
+  }
+
+  off<Name extends keyof ShellEvents>(name: Name, listener: Listener<Name>): this {
+    this.#events.off(name, listener);
+    return this;
   }
 
   close(): Promise<void> {
@@ -99,107 +157,70 @@ class JobShell implements Shell {
     return this.close();
   }
 
-  /** Returns why, if the system has no room for the line. */
-  #start(id: number, line: string, { pty, interactive, timeoutMs }: RunOptions): Task | string {
-    const { job, registry, maxOutput } = this.#settings;
-    const { cwd, env } = this.#state;
-    const onPty = pty ?? Boolean(job.pty);
-    const reservation = registry?.reserve();
-    const handover = this.#state.begin(id, onPty);
-    try {
-      const { file, args, verbatim } = this.#dialect.invoke(line, handover, onPty);
-      const options = merged<JobOptions>(job, {
-        cwd,
-        // With PWD the shell keeps the name by which a linked folder was entered.
-        env: WINDOWS ? env : { ...env, PWD: cwd },
-        // Some programs, such as rg, read a pipe on stdin in place of their files, even an empty one.
-        stdio: [onPty || interactive ? 'pipe' : 'ignore', 'pipe', 'pipe'],
-        pty: onPty && { ...PTY_SIZE, ...(typeof job.pty === 'object' && job.pty) },
-        realPipes: job.realPipes ?? true,
-        timeoutMs: timeoutMs ?? job.timeoutMs,
-        windowsVerbatimArguments: verbatim,
-      });
-      const command = { ...toCommand(file, args, options), mergeStderr: !onPty };
-      const task = new Task(
-        id,
-        command,
-        toPlan(options),
-        handover,
-        new Log(() => this.#logPath(id)),
-        maxOutput,
-      );
-      this.#tasks.set(id, task);
-      void task.ended.then(() => this.#remember(id, this.#ended.get(id)));
-      reservation?.attach(task.run.job, { role: 'command' });
-      return task;
-    } catch (error) {
-      handover.finish(false);
-      if (!isSystemError(error)) throw error;
-      return `The line did not run: ${errorMessage(error)}`;
-    } finally {
-      reservation?.cancel();
-    }
+  #add(setup: Omit<TaskSetup, 'log' | 'maxOutput' | 'events'>): Task {
+    const [{ id, text: line }, { maxOutput }] = [setup, this.#settings];
+    const task = new Task({ ...setup, log: new Log(this.#logs, id), maxOutput, events: this.#events });
+    this.#state.lastId = Math.max(this.#state.lastId, id);
+    this.#running.set(task.id, task);
+    void task.ended.then(() => {
+      this.#running.delete(task.id);
+      if (this.#ended.set(task.id, task).size <= MOST_ENDED) return;
+      const oldest = this.#ended.values().next().value!;
+      this.#ended.delete(oldest.id);
+      this.#durable?.forget(oldest);
+    });
+    this.#events.tell('start', () => ({ id, line }));
+    return task;
   }
 
-  async #attend(id: number, given: Wait, act: (task: Task) => void): Promise<Reply> {
-    const options = toWaitPlan(given);
-    const task = this.#find(id);
-    if (!(task instanceof Task)) return task;
-    act(task);
-    await waitFor(task, options, options.until !== undefined || (!!task.exit && given.waitMs !== undefined));
-    return this.#reply(task);
-  }
-
-  /** A task that has nothing more to tell has its reply already. */
-  #find(id: number): Task | Reply {
-    this.#assertOpen();
-    const status = this.#ended.get(integer('id', id, 1));
-    const found = status ? { ...status, output: '', omitted: 0 } : this.#tasks.get(id);
-    if (!found) throw codedError('ERR_NO_SUCH_TASK', `This shell has no task ${id}`);
-    return found;
+  #resume(): void {
+    for (const each of this.#durable?.takeEarlier() ?? []) this.#durable!.adopt(this.#add(each.setup), each);
   }
 
   #reply(task: Task): Reply {
-    const reply = task.reply();
-    if (task.hasEnded) {
-      this.#tasks.delete(task.id);
-      this.#remember(task.id, task.status());
-    }
-    return reply;
+    return this.#durable ? this.#durable.reply(task) : task.reply();
   }
 
-  #remember(id: number, status: TaskStatus | undefined): void {
-    if (this.#ended.set(id, status).size <= MOST_ENDED) return;
-    const [oldest] = this.#ended.keys();
-    this.#ended.delete(oldest!);
-    this.#tasks.get(oldest!)?.discard();
-    this.#tasks.delete(oldest!);
+  async #attend(id: number, given: Wait, keys: string | undefined): Promise<Reply> {
+    const options = toWaitPlan(given);
+    const task = this.#find(id);
+    if (this.#durable) await this.#durable.caughtUp(task);
+    const [hasUntil, hasTime] = [options.until !== undefined, given.waitMs !== undefined];
+    const pastExit = hasUntil || (task.exit !== undefined && (hasTime || keys?.includes('\x03') === true));
+    if (keys !== undefined) task.type(keys);
+    await waitFor(task, options, {
+      pastExit,
+      patient: hasUntil || (hasTime && keys === undefined),
+      isFirst: false,
+    });
+    return this.#reply(task);
   }
 
-  #logPath(id: number): string {
-    const { logDir } = this.#settings;
-    if (logDir === undefined) return join(this.#logs.ensure(), `${id}.log`);
-    mkdirSync(logDir, { recursive: true, mode: 0o700 });
-    // Other shells may share the folder.
-    return join(logDir, `${id}-${crypto.randomUUID().slice(0, 8)}.log`);
+  #find(id: number): Task {
+    this.#assertOpen();
+    const task = this.#running.get(integer('id', id, 1)) ?? this.#ended.get(id);
+    if (task) return task;
+    const why = id <= this.#state.lastId ? ' any more: it has ended' : '';
+    throw codedError('ERR_NO_SUCH_TASK', `This shell has no task ${id}${why}`);
+  }
+
+  #requireDescriptor(option: string): void {
+    if (this.#dialect.transport !== 'descriptor')
+      throw codedError('ENOTSUP', `${option} needs bash, zsh or sh, on Linux or macOS`);
   }
 
   #assertOpen(): void {
     if (this.#closing) throw codedError('ERR_SHELL_CLOSED', 'The shell has been closed');
+    this.#resume();
   }
 
   async #close(): Promise<void> {
-    const tasks = [...this.#tasks.values()];
-    const reports = await Promise.all(tasks.map((task) => task.stop()));
-    for (const task of tasks) task.discard();
-    this.#tasks.clear();
-    this.#state.close();
-    this.#logs.remove();
-    const doubtful = reports.findIndex(({ cleanup }) => cleanup === 'unconfirmed');
-    if (doubtful >= 0) throw unconfirmedError(tasks[doubtful]!.run.job, reports[doubtful]!);
+    this.#resume();
+    const tasks = [...this.#running.values()];
+    await this.#starter.close(Promise.all(tasks.map((task) => task.stop())));
+    this.#ended.clear();
+    await Promise.allSettled([this.#logs.close(), this.#durable?.close()]);
+    const doubt = tasks.find((task) => task.doubt)?.doubt;
+    if (doubt) throw doubt;
   }
-}
-
-function neverRan(id: number): TaskStatus {
-  return { id, state: 'exited', exitCode: null, signalCode: null, background: [], ports: [] };
 }

@@ -1,70 +1,82 @@
 import { onNewLine, type Cleaner } from '../output/screen/cleaner';
 import { Ends } from './ends';
 import type { Log } from './log';
+import { news } from './news';
 
 /** A task's clean output, of which each reply takes what is new. A line that was redrawn since is new again. */
 export class Transcript {
+  /** Absent before the line's start and after the task's end. */
+  cleaner: Cleaner | undefined;
   readonly #log: Log;
   readonly #limit: number;
-  #cleaner: Cleaner | undefined;
   #unread: Ends;
-  #binaryBytes = 0;
+  #remarks: string[] = [];
+  #skippedBytes = 0;
   /** The live text and the full-screen display, as the last reply had them. */
   #given = '';
   #givenDisplay = '';
   /** What has been committed in the place of `#given`, until there is enough to compare. */
   #replacing = '';
 
-  /** `open` makes the cleaner that feeds it. */
-  constructor(
-    log: Log,
-    limit: number,
-    open: (sink: { commit: (text: string) => void; skip: (bytes: Buffer) => void }) => Cleaner,
-  ) {
+  constructor(log: Log, limit: number) {
     this.#log = log;
     this.#limit = limit;
     this.#unread = new Ends(limit);
-    this.#cleaner = open({
-      commit: (text) => {
-        log.append(text);
-        this.#replacing += text;
-        if (this.#replacing.length >= this.#given.length) this.#advance('');
-      },
-      skip: (bytes) => {
-        log.append(bytes);
-        this.#binaryBytes += bytes.length;
-      },
-    });
   }
 
-  /** No more output will come. */
+  commit(text: string): void {
+    this.#log.append(text);
+    this.#replacing += text;
+    if (this.#replacing.length >= this.#given.length) this.#advance('');
+  }
+
+  skip(bytes: Buffer): void {
+    this.#log.append(Buffer.from(bytes));
+    this.#skippedBytes += bytes.length;
+  }
+
+  /** Adds lines of the shell's own to the end of the next reply. */
+  remark(remarks: readonly string[]): void {
+    this.#remarks.push(...remarks);
+  }
+
+  /** No more output will come. From now on it holds no more than one reply. */
   end(): void {
-    this.#cleaner?.end();
-    this.#cleaner = undefined;
+    this.cleaner?.end();
+    this.cleaner = undefined;
+    this.#gather();
+    this.#log.close();
+    this.#unread.shrink();
   }
 
   /** What the next reply would have, to be searched. */
   peek(): string {
-    const live = this.#cleaner?.live() ?? '';
+    const live = this.cleaner?.live() ?? '';
     return onNewLine(this.#unread.kept + news(this.#given, this.#replacing + live), this.#newDisplay());
   }
 
-  take(remarks: readonly string[]): { output: string; omitted: number } {
-    const live = this.#cleaner?.live() ?? '';
-    this.#advance(live);
-    const [unread, binaryBytes, display] = [this.#unread, this.#binaryBytes, this.#newDisplay()];
-    const extra = [display, ...remarks.map((remark) => `[${remark}]\n`)].reduce(onNewLine);
-    unread.push(onNewLine(unread.kept.slice(-1), extra).slice(unread.kept.slice(-1).length));
+  take(): { output: string; omitted: number } {
+    this.#gather();
+    const { text, omitted } = this.#unread.within(
+      this.#limit,
+      (count) => `${count} characters left out; ${this.#log.where()}`,
+    );
+    const skippedBytes = this.#skippedBytes;
     this.#unread = new Ends(this.#limit);
-    this.#binaryBytes = 0;
-    this.#givenDisplay = this.#cleaner?.fullScreen() ?? '';
+    this.#skippedBytes = 0;
+    return { output: text, omitted: omitted + skippedBytes };
+  }
 
-    const needsLog = unread.overflows || binaryBytes > 0 || this.#log.path !== undefined;
-    const where = needsLog ? this.#log.publish(onNewLine(live, display)) : '';
-    if (!this.#cleaner) this.#log.close();
-    if (!unread.overflows) return { output: unread.kept, omitted: binaryBytes };
-    const { text, omitted } = unread.cut((count) => `${count} characters left out; ${where}`);
-    return { output: text, omitted: omitted + binaryBytes };
+  /** Puts all that is new into `#unread`, and brings the log up to date if that is needed. */
+  #gather(): void {
+    const [live, display, unread] = [this.cleaner?.live() ?? '', this.#newDisplay(), this.#unread];
+    this.#advance(live);
+    this.#givenDisplay = this.cleaner?.fullScreen() ?? '';
+    const extra = [display, ...this.#remarks.splice(0).map((remark) => `[${remark}]\n`)].reduce(onNewLine);
+    const last = unread.kept.slice(-1);
+    unread.push(onNewLine(last, extra).slice(last.length));
+    if (unread.overflows || this.#skippedBytes > 0 || this.#log.path !== undefined)
+      this.#log.publish(onNewLine(live, display));
   }
 
   #advance(live: string): void {
@@ -74,15 +86,7 @@ export class Transcript {
   }
 
   #newDisplay(): string {
-    const display = this.#cleaner?.fullScreen() ?? '';
+    const display = this.cleaner?.fullScreen() ?? '';
     return display === this.#givenDisplay ? '' : display;
   }
-}
-
-/** What a reader who has seen `given` lacks of `text`: what follows it, or all from the first line that differs. */
-function news(given: string, text: string): string {
-  if (text.startsWith(given)) return text.slice(given.length);
-  let same = 0;
-  while (given[same] === text[same]) same++;
-  return text.slice(same === 0 ? 0 : text.lastIndexOf('\n', same - 1) + 1);
 }

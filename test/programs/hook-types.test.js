@@ -14,6 +14,17 @@ const OPTIONS = [
   'InvocationLayer',
 ];
 
+function compile(args) {
+  const flags =
+    '--ignoreConfig --noEmit --strict --exactOptionalPropertyTypes --skipLibCheck --module node20 --types node';
+  const tsc = path.join(ROOT, 'node_modules', 'typescript', 'bin', 'tsc');
+  const { status, stdout } = spawnSync(process.execPath, [tsc, ...flags.split(' '), ...args], {
+    cwd: ROOT,
+    encoding: 'utf8',
+  });
+  return { status, stdout };
+}
+
 test('with exactOptionalPropertyTypes, every optional field of a hook, a call and a runner takes undefined', () => {
   const program = path.join(scratchFolder(), 'program.cts');
   const lines = [
@@ -25,12 +36,21 @@ test('with exactOptionalPropertyTypes, every optional field of a hook, a call an
     'unset<{ strict?: number }>() satisfies { strict?: number };',
   ];
   fs.writeFileSync(program, lines.join('\n'));
-  const flags =
-    '--ignoreConfig --noEmit --strict --exactOptionalPropertyTypes --skipLibCheck --module node20 --types node';
-  const tsc = path.join(ROOT, 'node_modules', 'typescript', 'bin', 'tsc');
-  const { status, stdout } = spawnSync(process.execPath, [tsc, ...flags.split(' '), program], {
-    cwd: ROOT,
-    encoding: 'utf8',
+  expect(compile([program])).toEqual({ status: 0, stdout: '' });
+});
+
+test("the examples in the hooks' manual compile under strict TypeScript", () => {
+  const folder = scratchFolder();
+  const files = ['hooks', 'hook-files', 'hook-formats'].flatMap((page) => {
+    const text = fs.readFileSync(path.join(ROOT, 'docs', `${page}.md`), 'utf8');
+    return [...text.matchAll(/^```(ts|js)\n([^]*?)^```/gm)].map(([, language, source], index) => {
+      const file = path.join(folder, `${page}-${index}.${language === 'ts' ? 'mts' : 'cjs'}`);
+      fs.writeFileSync(file, source);
+      return file;
+    });
   });
-  expect({ status, stdout }).toEqual({ status: 0, stdout: '' });
+  expect(files.length).toBeGreaterThan(3);
+  fs.mkdirSync(path.join(folder, 'node_modules'));
+  fs.symlinkSync(ROOT, path.join(folder, 'node_modules', 'spawn-in-job'), 'junction');
+  expect(compile(['--checkJs', '--target', 'es2023', ...files])).toEqual({ status: 0, stdout: '' });
 });

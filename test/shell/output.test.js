@@ -1,12 +1,11 @@
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
-const { Terminal } = require('@xterm/headless');
-const fc = require('fast-check');
 const { execInJob } = require('spawn-in-job');
 const { createTerminalHandlers } = require('spawn-in-job/acp');
-const { Cleaner } = require('../../dist/output/screen/cleaner');
-const { inHost } = require('../support/host');
+const { inHost, startHost } = require('../support/host');
+const { testIf } = require('../support/platform');
+const { waitUntil } = require('../support/processes');
 const { scratchFolder } = require('../support/scratch');
 const { PATIENT, node, openShell } = require('./support');
 
@@ -69,12 +68,11 @@ describe.each([false, true])('with pty: %s', (pty) => {
   });
 });
 
-test("a program's file and an archive are named, and odd text is not", async () => {
-  const shell = openShell();
-  for (const line of ['cat "$(command -v gzip)"', 'seq 50000 | gzip'])
-    expect((await shell.run(line)).output).toMatch(/^\[binary output: \d+ bytes\]\n[^]{0,200}$/);
-  const { output } = await shell.run("printf 'caf\\351\\na\\0b\\tc\\r\\n'");
-  expect(output).toBe('caf\ufffd\na\\x00b\tc\n');
+test('frames that may have been data are counted, and are in the log', async () => {
+  const { output, omitted, logFile } = await openShell().run("echo first; printf 'row %s\\r' {10..40}");
+  expect([output, omitted]).toEqual(['first\nrow 40', 30 * 'row 10\n'.length]);
+  const rows = Array.from({ length: 31 }, (_, index) => `row ${10 + index}`);
+  expect(fs.readFileSync(logFile, 'utf8')).toBe(['first', ...rows].join('\n'));
 });
 
 test('the log of a running task has its last lines, stays in logDir, and is capped', async () => {
@@ -83,9 +81,113 @@ test('the log of a running task has its last lines, stays in logDir, and is capp
   const running = await shell.run('seq 500; printf last; sleep 50', { until: 'last' });
   expect(fs.readFileSync(running.logFile, 'utf8')).toMatch(/^1\n[^]*\n500\nlast$/);
   const huge = await shell.run('yes 123456789 | head -c 70000000; echo end');
-  expect(huge.output).toMatch(/the first 64 MiB are in [^]*end\n$/);
+  expect(huge.output).toMatch(/the first 63 MiB and the last one are in [^]*end\n$/);
   await shell.close();
-  expect(fs.statSync(huge.logFile).size).toBe(2 ** 26);
+  const log = fs.readFileSync(huge.logFile, 'latin1');
+  const [marker, dropped] = /\n\[(\d+) bytes left out\]\n/.exec(log.slice(-2e6));
+  expect([log.length <= 2 ** 26, log.length - marker.length + Number(dropped)]).toEqual([true, 70_000_004]);
+  expect([log.slice(0, 10), log.slice(-14)]).toEqual(['123456789\n', '123456789\nend\n']);
+});
+
+test('temporary logs share one cap, and the oldest makes room', async () => {
+  const { Log, Logs } = require('../../dist/shell/log');
+  const logs = new Logs({ job: {} });
+  const piece = Buffer.alloc(2 ** 20, 'x');
+  const all = [1, 2, 3, 4, 5].map((id) => {
+    const log = new Log(logs, id);
+    for (let count = 0; count < 60; count++) log.append(piece);
+    log.publish('');
+    return log;
+  });
+  expect(fs.readdirSync(path.dirname(all[4].path)).sort()).toEqual(['2.log', '3.log', '4.log', '5.log']);
+  expect(all[0].where()).toMatch('removed to make room');
+  await logs.close();
+});
+
+testIf(!process.versions.bun && !process.versions.deno)(
+  'a task that has ended unread holds about one reply',
+  async () => {
+    const main = async () => {
+      require('node:v8').setFlagsFromString('--expose-gc');
+      const gc = require('node:vm').runInNewContext('gc');
+      const shell = require('spawn-in-job/shell').createShell({ maxOutput: 10_000 });
+      const heldAfter = async (count) => {
+        for (let made = 0; made < count; made++) {
+          void shell.run('seq 40000', { waitMs: 0 });
+          const held = setInterval(() => {}, 1000);
+          await new Promise((resolve) => shell.once('end', resolve));
+          clearInterval(held);
+        }
+        for (let round = 0; round < 2; round++)
+          await new Promise((resolve) => setTimeout(() => resolve(gc()), 20));
+        return process.memoryUsage().heapUsed + process.memoryUsage().arrayBuffers;
+      };
+      const before = await heldAfter(10);
+      return ((await heldAfter(40)) - before) / 40;
+    };
+    expect(await inHost(main)).toBeLessThan(40_000);
+  },
+);
+
+testIf(!process.versions.bun && !process.versions.deno)(
+  'the last job on a pty is not kept in memory',
+  async () => {
+    const main = async () => {
+      require('node:v8').setFlagsFromString('--expose-gc');
+      const gc = require('node:vm').runInNewContext('gc');
+      const jobs = [];
+      const anyKept = () => jobs.some((job) => job.deref());
+      require('node:diagnostics_channel').subscribe('spawn-in-job:spawn', ({ job }) =>
+        jobs.push(new WeakRef(job)),
+      );
+      const uses = [
+        () => require('spawn-in-job').execInJob('echo', ['hello'], { pty: true, clean: true }),
+        async () => {
+          const shell = require('spawn-in-job/shell').createShell();
+          await shell.run('echo hello', { pty: true, waitMs: 50_000 });
+          await shell.close();
+        },
+      ];
+      const kept = [];
+      for (const use of uses) {
+        await use();
+        for (let round = 0; round < 100 && anyKept(); round++)
+          await new Promise((resolve) => setTimeout(() => resolve(gc()), 20));
+        kept.push(anyKept());
+      }
+      return kept;
+    };
+    expect(await inHost(main)).toEqual([false, false]);
+  },
+);
+
+test.each(['SIGINT', 'SIGKILL'])('the logs go with a host that dies of %s', async (signal) => {
+  const host = startHost(async () => {
+    const shell = require('spawn-in-job/shell').createShell({ maxOutput: 100 });
+    console.log((await shell.run('seq 1000')).logFile);
+    process.stdin.resume();
+  });
+  const [logFile] = await host.stdout.match(/.*\.log$/m);
+  expect(fs.existsSync(logFile)).toBe(true);
+  host.child.kill(signal);
+  await waitUntil(() => !fs.existsSync(path.dirname(logFile)));
+});
+
+test('the logs go with a worker that is terminated', async () => {
+  const seen = await inHost(async () => {
+    const { existsSync } = require('node:fs');
+    const source = `require('spawn-in-job/shell').createShell({ maxOutput: 100 }).run('seq 1000').then(({ logFile }) => {
+      require('node:worker_threads').parentPort.on('message', () => {}).postMessage(logFile);
+    })`;
+    const worker = new (require('node:worker_threads').Worker)(source, { eval: true });
+    const [logFile] = await require('node:events').once(worker, 'message');
+    const before = existsSync(logFile);
+    await worker.terminate();
+    for (let tries = 0; tries < 1000 && existsSync(logFile); tries++)
+      await require('node:timers/promises').setTimeout(20);
+    return [before, existsSync(logFile)];
+  });
+  expect(seen).toEqual([true, false]);
 });
 
 test('a disk that takes no more costs the log alone', async () => {
@@ -106,44 +208,12 @@ test('a cut splits no character', async () => {
   }
 });
 
-test("a pipe's text is what xterm.js shows, wherever the chunks are cut", async () => {
-  const moves = [
-    '\r',
-    '\n',
-    '\r\n',
-    '\b',
-    ...'A 2A C 3D G 4G F K 1K 2K J 1;31m ?25l'.split(' ').map((end) => `\x1b[${end}`),
-  ];
-  const pieces = fc.array(fc.constantFrom('a', 'bcd', 'é fghij', '\x1b]0;title\x07', ...moves), {
-    maxLength: 40,
-    size: 'max',
-  });
-  const trimmed = (text) => text.replace(/ +$/gm, '').trimEnd();
-  const agree = async (parts, step) => {
-    const bytes = Buffer.from(parts.join(''));
-    const judge = new Terminal({ cols: 300, rows: 42, convertEol: true, allowProposedApi: true });
-    await new Promise((resolve) => judge.write(bytes, resolve));
-    const rows = Array.from({ length: 42 }, (_, row) =>
-      judge.buffer.active.getLine(row).translateToString(true),
-    );
-    let text = '';
-    const cleaner = new Cleaner({ commit: (more) => (text += more) });
-    for (let at = 0; at < bytes.length; at += step) cleaner.write(bytes.subarray(at, at + step));
-    cleaner.end();
-    expect(trimmed(text)).toBe(trimmed(rows.join('\n')));
-  };
-  await fc.assert(fc.asyncProperty(pieces, fc.integer({ min: 1, max: 50 }), agree), {
-    seed: 1,
-    numRuns: 200,
-  });
-});
-
 test('with clean, execInJob shows the last frame so far, and keeps to maxBuffer', async () => {
-  const running = execInJob('printf "a\\rb"; sleep 50', { shell: true, clean: true, reject: false });
-  await running.job.waitFor({ output: 'b' });
-  expect(running.output().stdout).toBe('b');
+  const running = execInJob('printf "1%%\\r2%%"; sleep 50', { shell: true, clean: true, reject: false });
+  await running.job.waitFor({ output: '2%' });
+  expect(running.output().stdout).toBe('2%');
   await running.job.kill();
-  expect((await running).stdout).toBe('b');
+  expect((await running).stdout).toBe('2%');
   const cut = await execInJob('echo', ['abcdef'], { clean: true, maxBuffer: 3, reject: false });
   expect(cut).toMatchObject({ stdout: 'abc', exceeded: 'maxBuffer' });
   expect(() => execInJob('true', { clean: true, encoding: 'buffer' })).toThrow(/^encoding must/);

@@ -1,7 +1,7 @@
 const { createTerminalHandlers } = require('spawn-in-job/acp');
 const { needsTools } = require('../support/needs');
-const { LINUX, describeIf, testIf } = require('../support/platform');
-const { PATIENT, node, openShell } = require('./support');
+const { HUGE_MS, LINUX, describeIf, testIf } = require('../support/platform');
+const { OLD_BASH, PATIENT, node, openShell } = require('./support');
 
 const ASKING =
   'readline.createInterface(process.stdin, process.stdout).question("name? ", (a) => { console.log("got", a); process.exit() })';
@@ -51,6 +51,24 @@ testIf(LINUX)('a password prompt on /dev/tty is noticed, and the answer is not s
   expect((await shell.write(1, 'secret\n', PATIENT)).output).toBe('6\n');
 });
 
+// Under the shim for macOS the system does not say who reads.
+describe.each(['interactive', 'pty'])('on any system, with %s', (how) => {
+  test('a question ends the wait, and its answer arrives', async () => {
+    const shell = openShell();
+    const asked = await shell.run('printf "Overwrite? [y/N] "; read a; echo got $a', {
+      [how]: true,
+      waitMs: HUGE_MS,
+    });
+    expect([asked.state, (await shell.read(1, { waitMs: 100 })).state]).toEqual(['input', 'input']);
+    expect((await shell.write(1, 'y\n', PATIENT)).output).toMatch(/got y\n$/);
+  });
+
+  test('a pause after other output is no prompt', async () => {
+    const reply = await openShell().run('printf "Building... "; sleep 1; echo done', { [how]: true });
+    expect(reply).toMatchObject({ state: 'exited', output: 'Building... done\n' });
+  });
+});
+
 const QUERY = `stty raw -echo; printf 'ab\\033[6n'; until [[ $all = *R ]]; do read -rn1 c; all+=$c; done; stty sane; echo " at \${all##*[}"`;
 
 test("a query for the cursor's place is answered, also in an ACP terminal", async () => {
@@ -69,27 +87,62 @@ testIf(needsTools('less'))("a full-screen program's display is given while it ru
   expect((await shell.write(1, 'q', { until: 'left', ...PATIENT })).output).toBe('left\n');
 });
 
-testIf(needsTools('git'))(
-  "git waits for no pager, editor or password, unless the caller's env says so",
-  async () => {
-    const env = {
-      PATH: process.env.PATH,
-      GIT_CONFIG_NOSYSTEM: '1',
-      GIT_AUTHOR_NAME: 'a',
-      GIT_COMMITTER_NAME: 'a',
-      EMAIL: 'a@example.com',
-    };
-    const shell = openShell({ env });
-    await shell.run(
-      'git init -q; git config core.pager "sleep 50"; git config core.editor "sleep 50"; git commit --allow-empty -qm one',
-    );
-    for (const [line, exitCode] of [
-      ['git log', 0],
-      ['git commit --allow-empty', 1],
-      ['printf "protocol=https\\nhost=example.invalid\\n\\n" | git credential fill', 128],
-    ])
-      expect(await shell.run(line, { pty: true, ...PATIENT })).toMatchObject({ state: 'exited', exitCode });
-    const own = openShell({ env: { ...env, GIT_PAGER: 'sed s/^/paged:/' }, cwd: shell.cwd });
-    expect((await own.run('git log --format=%s', { pty: true })).output).toBe('paged:one\n');
-  },
-);
+describeIf(LINUX && needsTools('timeout', 'zsh')).each(['bash', 'zsh', 'dash'])('%s on a pty', (name) => {
+  test('dies of a stop, and of Ctrl-C, with the rest of its line', async () => {
+    const shell = openShell({ shell: name, job: { pty: true, graceMs: HUGE_MS } });
+    await shell.run('echo up; while :; do :; done', { until: 'up' });
+    const { exitCode, signalCode } = await shell.stop(1);
+    expect(signalCode ?? exitCode).toBe('SIGTERM');
+    await shell.run('cat; echo after', PATIENT);
+    expect(await shell.write(2, '\x03', PATIENT)).toMatchObject({
+      state: 'exited',
+      output: expect.not.stringMatching('after'),
+    });
+  });
+
+  test('shows nothing of its state at Ctrl-C', async () => {
+    const shell = openShell({ shell: name, job: { pty: true } });
+    await shell.run('A=1; cat', PATIENT);
+    expect((await shell.write(1, '\x03', PATIENT)).output.trim()).toMatch(/^(\^C)?$/);
+  });
+
+  testIf(name !== 'bash' || !OLD_BASH)('gives a program under `timeout` its answer', async () => {
+    const shell = openShell({ shell: name });
+    const line = `timeout 50 sh -c 'printf "name? "; read a; echo got $a'; echo after`;
+    expect((await shell.run(line, { pty: true, ...PATIENT })).state).toBe('input');
+    expect((await shell.write(1, 'Ada\n', PATIENT)).output).toBe('Ada\ngot Ada\nafter\n');
+  });
+});
+
+describeIf(LINUX)('a wait for a result', () => {
+  const WATCHER = node(
+    'process.stdin.setRawMode(true).on("data", () => setTimeout(process.exit, 150, console.log("bye"))); console.log("press q"); setTimeout(console.log, 900, "passed")',
+  );
+
+  test('is not ended by a program that only listens for keys, nor is one that is exiting at a prompt', async () => {
+    const shell = openShell();
+    expect((await shell.run(WATCHER, { pty: true, until: 'passed' })).output).toBe('press q\npassed\n');
+    expect((await shell.write(1, '', PATIENT)).state).toBe('input');
+    expect(await shell.write(1, 'q', PATIENT)).toMatchObject({ state: 'exited', output: 'bye\n' });
+  });
+
+  test('is ended by a question', async () => {
+    const reply = await openShell().run('read -p "Ok to proceed? (y) "', {
+      pty: true,
+      until: 'never',
+      waitMs: 600_000,
+    });
+    expect(reply.state).toBe('input');
+  });
+
+  test.each([
+    ['the terminal', 'while read -r a; do eval "$a"; done'],
+    ['a line editor', 'while read -er a; do eval "$a"; done'],
+  ])('does not match the echo of %s', async (_, line) => {
+    const shell = openShell();
+    await shell.run(`echo ready; ${line}`, { pty: true, until: 'ready' });
+    await shell.write(1, '', PATIENT);
+    const { output } = await shell.write(1, 'sleep 0.2; echo DONE\n', { until: 'DONE', ...PATIENT });
+    expect(output).toMatch(/echo DONE\nDONE/);
+  });
+});

@@ -3,6 +3,7 @@ const path = require('node:path');
 const { ProcessRegistry } = require('spawn-in-job/acp');
 const { createShell } = require('spawn-in-job/shell');
 const { inHost, startHost } = require('../support/host');
+const { needsTools } = require('../support/needs');
 const { LINUX, MECHANISMS, SEES_HELPERS, testIf } = require('../support/platform');
 const { isRunning, waitUntil, waitUntilGone } = require('../support/processes');
 const { scratchFolder } = require('../support/scratch');
@@ -10,8 +11,13 @@ const { PATIENT, SERVER, openShell } = require('./support');
 
 describe.each(MECHANISMS)('with %s', (mechanism) => {
   test('a quick line has exited, with both outputs in order and an empty stdin', async () => {
-    expect(await openShell({ job: { mechanism } }).run('echo a; echo b >&2; cat; echo c; exit 3')).toEqual({
+    const line = 'echo a; echo b >&2; cat; echo c; exit 3';
+    expect(await openShell({ job: { mechanism } }).run(line)).toEqual({
       id: 1,
+      line,
+      startedAt: expect.any(Number),
+      durationMs: expect.any(Number),
+      finished: [],
       state: 'exited',
       exitCode: 3,
       signalCode: null,
@@ -24,7 +30,9 @@ describe.each(MECHANISMS)('with %s', (mechanism) => {
 
   test('a server comes back with its port, serves, and lives until it is stopped', async () => {
     const shell = openShell({ job: { mechanism } });
-    const { id, state, background, ports } = await shell.run(`${SERVER} &`, { until: 'up' });
+    // Under load, a server that starts at once can be up before the line's shell has exited.
+    const line = `(sleep 0.3; exec ${SERVER}) &`;
+    const { id, state, background, ports } = await shell.run(line, { until: 'up' });
     expect([state, background.length]).toEqual(['exited', 1]);
     expect(await (await fetch(`http://127.0.0.1:${ports[0]}`)).text()).toBe('hello');
     expect(shell.tasks()).toMatchObject([{ id, ports }]);
@@ -110,6 +118,60 @@ test("only an abort during run's own wait stops the task", async () => {
   expect([fs.readdirSync(shell.cwd), shell.tasks().map((task) => task.id)]).toEqual([[], [id]]);
 });
 
+test('`until` waits for a port', async () => {
+  const shell = openShell();
+  const { ports } = await shell.run(`(sleep 0.2; ${SERVER}) &`, { until: { port: 'any' }, ...PATIENT });
+  expect(ports).toHaveLength(1);
+  expect((await shell.read(1, { until: { port: ports[0] }, waitMs: 600_000 })).ports).toEqual(ports);
+});
+
+test.each([
+  ['a line without input', 'sh -c "echo up; exec sleep 50"', 'up'],
+  ['background work', 'sleep 50 &', undefined],
+])('Ctrl-C interrupts %s', async (_, line, until) => {
+  const shell = openShell();
+  await shell.run(line, { until });
+  expect(await shell.write(1, '\x03', PATIENT)).toMatchObject({ state: 'exited', background: [] });
+});
+
+test("`background` answers a run at once, and ends its timeout and its signal's hold", async () => {
+  const shell = openShell();
+  const abort = new AbortController();
+  const running = shell.run('sleep 0.8; echo done', { timeoutMs: 500, signal: abort.signal });
+  shell.background(1);
+  abort.abort();
+  expect((await running).state).toBe('running');
+  expect(await shell.read(1, PATIENT)).toMatchObject({ exitCode: 0, output: 'done\n' });
+});
+
+testIf(LINUX)('a crash in the background is told, before and after the exit of its line', async () => {
+  const shell = openShell();
+  const early = await shell.run(`sh -c 'exit 8' & while kill -0 $! 2>&-; do sleep 0.01; done; cat <(exit 1)`);
+  expect(early.finished).toEqual([{ pid: expect.any(Number), name: 'sh', exitCode: 8, signalCode: null }]);
+  expect(early.output).toBe(`[sh (pid ${early.finished[0].pid}) exited with 8]\n`);
+  const { id, background } = await shell.run('sleep 50 &');
+  await shell.run(`kill -SEGV ${background[0].pid}`);
+  expect(await shell.read(id, PATIENT)).toMatchObject({
+    exitCode: 0,
+    output: `[sleep (pid ${background[0].pid}) was ended by SIGSEGV]\n`,
+    finished: [{ pid: background[0].pid, exitCode: null, signalCode: 'SIGSEGV' }],
+  });
+});
+
+testIf(needsTools('zsh'))(
+  'zsh tells of its last job, if that has failed before the line has exited',
+  async () => {
+    const line = `sh -c 'exit 8' & while kill -0 $! 2>&-; do sleep 0.01; done`;
+    expect((await openShell({ shell: 'zsh' }).run(line)).finished).toMatchObject([{ exitCode: 8 }]);
+  },
+);
+
+testIf(LINUX)('the OOM killer prefers a line to its host', async () => {
+  const hosts = Number(fs.readFileSync('/proc/self/oom_score_adj', 'utf8'));
+  const { output } = await openShell().run('cat /proc/self/oom_score_adj /proc/$PPID/oom_score_adj');
+  expect(output).toBe(`${Math.min(Math.max(hosts, 0) + 500, 1000)}\n${hosts}\n`);
+});
+
 test('close ends every task, answers those who wait, and refuses more', async () => {
   const shell = openShell();
   const { background } = await shell.run('sleep 50 &');
@@ -164,13 +226,29 @@ test('mistakes get errors that name them', async () => {
     [{ maxOutput: 0 }, /^maxOutput must/],
     [{ job: { stdio: 'inherit' } }, /^job.stdio must/],
     [{ job: { graceMs: -1 } }, /^graceMs must/],
+    [{ wrap: 'bwrap' }, /^wrap must/],
+    [{ profile: 'yes' }, /^profile must/],
     [{ processRegistry: {} }, /^processRegistry must/],
   ])
     expect(() => createShell(options)).toThrow(message);
   const shell = openShell();
   await expect(shell.run('a\0')).rejects.toThrow(/^line must/);
   await expect(shell.run('true', { until: '' })).rejects.toThrow(/^until must/);
+  await expect(shell.run('true', { until: { port: 0 } })).rejects.toThrow(/^until.port must/);
+  await expect(shell.run('true', { env: 'A=1' })).rejects.toThrow(/^env must/);
   await expect(shell.read(7)).rejects.toMatchObject({ code: 'ERR_NO_SUCH_TASK' });
   const { id } = await shell.run('sleep 50', { waitMs: 0 });
   await expect(shell.write(id, 'y')).rejects.toMatchObject({ code: 'ERR_NO_INPUT' });
+});
+
+test('a misspelt option gets a warning', async () => {
+  const warnings = await inHost(async () => {
+    const all = [];
+    process.on('warning', ({ message }) => all.push(message));
+    const shell = require('spawn-in-job/shell').createShell({ profil: true });
+    await shell.read((await shell.run('true', { workdir: '/' })).id, { untill: 'a' });
+    await new Promise(setImmediate);
+    return all;
+  });
+  expect(warnings.map((message) => /'(\w+)'\?$/.exec(message)?.[1])).toEqual(['profile', 'cwd', 'until']);
 });

@@ -1,3 +1,4 @@
+const { spawnSync } = require('node:child_process');
 const { createShell } = require('spawn-in-job/shell');
 const { scratchFolder } = require('../support/scratch');
 
@@ -20,4 +21,7 @@ const SERVER = node(
 /** Longer than any step takes under load. */
 const PATIENT = { waitMs: 40_000 };
 
-module.exports = { PATIENT, SERVER, node, openShell, quote };
+/** As macOS has. The guide lists what differs there. */
+const OLD_BASH = /version 3\./.test(spawnSync('bash', ['--version']).stdout);
+
+module.exports = { OLD_BASH, PATIENT, SERVER, node, openShell, quote };

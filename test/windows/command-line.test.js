@@ -7,9 +7,11 @@ const { environmentBlock, systemProgram } = require('../../dist/backends/windows
 const { findProgram } = require('../../dist/backends/windows/look-up');
 const { scratchFolder } = require('../support/scratch');
 
+const RUNNABLE = { mode: 0o755 };
+
 function folderWith(...names) {
   const folder = scratchFolder();
-  for (const name of names) fs.writeFileSync(path.join(folder, name), '');
+  for (const name of names) fs.writeFileSync(path.join(folder, name), '', RUNNABLE);
   return folder;
 }
 
@@ -69,7 +71,7 @@ describe('the look-up', () => {
   test('reads quoted, empty and missing entries of PATH', () => {
     const folder = path.join(scratchFolder(), 'a;b');
     fs.mkdirSync(folder);
-    fs.writeFileSync(path.join(folder, 'tool-1.2.exe'), '');
+    fs.writeFileSync(path.join(folder, 'tool-1.2.exe'), '', RUNNABLE);
     const env = { PATH: `;;${folder}-missing;"${folder}";`, PATHEXT };
     expect(findProgram({ file: 'tool-1.2', env })).toBe(path.join(folder, 'tool-1.2.exe'));
   });
@@ -123,7 +125,7 @@ test('an environment has one entry per name, sorted without regard to case', () 
 describe("a server's command", () => {
   function resolved(file, files) {
     const cwd = scratchFolder();
-    for (const [name, text] of Object.entries(files)) fs.writeFileSync(path.join(cwd, name), text);
+    for (const [name, text] of Object.entries(files)) fs.writeFileSync(path.join(cwd, name), text, RUNNABLE);
     const call = resolveScript({
       file,
       argv0: file,

@@ -18,8 +18,8 @@ const { NODE, PROBE, TREE, run, testWithProbe } = require('./support');
 function holdTree({ tree, options, amendment, timeoutMs }) {
   const job = require('spawn-in-job').spawnInJob(process.execPath, [tree, 'daemon'], options);
   if (amendment)
-    require('./dist/job/job')
-      .JobHandle.runOf(job)
+    require('./dist/job/run')
+      .runOf(job)
       .order({ type: 'amend', ...amendment });
   if (timeoutMs) job.setTimeout(timeoutMs);
   job.child.stdout.pipe(process.stdout);

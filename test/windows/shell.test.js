@@ -14,6 +14,26 @@ describeIf(WINDOWS)('the shell, with cmd', () => {
     expect([shell.cwd, (await shell.run('echo %KEPT%')).output]).toEqual([folder, 'yes\n']);
   });
 
+  test('the rows after a batch file run, and a program gets its arguments as written', async () => {
+    const shell = openShell({ shell: 'cmd' });
+    fs.mkdirSync(path.join(shell.cwd, 'app'));
+    fs.writeFileSync(path.join(shell.cwd, 'app', 'tool.cmd'), '@echo tool %1\r\n@exit /b %2\r\n');
+    const rows = [
+      'cd app',
+      'tool one 0',
+      'if exist tool.cmd tool two 0',
+      'for %%i in (three) do tool %%i 0',
+      'node -p process.argv[1] "a%%20b^c"',
+      'tool "50%%20" 0',
+      'tool four 5 || exit /b 7',
+      'echo never',
+    ];
+    expect(await shell.run(rows.join('\n'))).toMatchObject({
+      exitCode: 7,
+      output: 'tool one\ntool two\ntool three\na%20b^c\ntool "50%20"\ntool four\n',
+    });
+  });
+
   test('a slow line runs on until it is stopped', async () => {
     const shell = openShell({ shell: 'cmd' });
     const line = `"${process.execPath}" -e "console.log(process.pid); setTimeout(() => {}, 50000)"`;

@@ -86,15 +86,13 @@ describeIf(WINDOWS)("the descriptors of a Job Object's root", () => {
     expect(job.child.connected).toBe(false);
   });
 
-  test('refuse to carry a socket to the root, and go on working', async () => {
-    const job = spawnInJob(NODE, ['-e', "process.on('message', (got) => process.send(got))"], {
-      stdio: WITH_IPC,
-    });
-    expect(() => job.child.send('take', new net.Socket())).toThrow(
-      expect.objectContaining({ code: 'ENOTSUP' }),
-    );
-    job.child.send('still here');
-    expect((await once(job.child, 'message'))[0]).toBe('still here');
+  test('carry a socket to the root', async () => {
+    const code = "process.on('message', (_, socket) => socket.end('from the root'))";
+    const job = spawnInJob(NODE, ['-e', code], { stdio: WITH_IPC });
+    const server = net.createServer({ pauseOnConnect: true }, (socket) => job.child.send('take', socket));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    expect(await text(net.connect(server.address().port, '127.0.0.1'))).toBe('from the root');
+    server.close();
     await job.kill();
   });
 
