@@ -11,7 +11,8 @@ debian_packages() {
   # It fails if any source is out of reach, even one that is not Debian's.
   apt-get update -o Acquire::Retries=3 || true
   retry apt-get install -y --no-install-recommends --no-upgrade -o DPkg::Lock::Timeout=120 \
-    g++ make python3 git binutils procps util-linux iproute2 zsh fish vim less debootstrap qemu-system-x86 cpio cmake ninja-build jq \
+    g++ make python3 git binutils procps util-linux iproute2 zsh fish vim less bubblewrap socat ripgrep openssh-client \
+    debootstrap qemu-system-x86 cpio cmake ninja-build jq \
     clang clang-format clang-tidy clang-tidy-19 libclang-rt-dev llvm musl libstdc++6-arm64-cross
 }
 
@@ -35,6 +36,10 @@ kernel_download() {
   retry bash scripts/cgroup/test.sh --download
 }
 
+gvisor_download() {
+  retry bash scripts/gvisor/test.sh --download
+}
+
 program_downloads() {
   retry node test/programs/support/install.js
 }
@@ -54,7 +59,7 @@ lint() { npm run lint; }
 
 lint_scripts() {
   actionlint .github/workflows/*.yml
-  shellcheck .ci/run .ci/steps.sh scripts/lint.sh scripts/cgroup/*.sh
+  shellcheck .ci/run .ci/steps.sh scripts/lint.sh scripts/cgroup/*.sh scripts/gvisor/*.sh
 }
 
 clang_tidy() {
@@ -67,9 +72,12 @@ sanitizers() { npm run test:sanitizers; }
 fuzz() { npm run fuzz; }
 tests() { npm test; }
 faults() { npm run test:faults; }
+durable() { npm run test:durable; }
 cgroup() { npm run test:cgroup; }
+gvisor() { npm run test:gvisor; }
 soak() { npm run soak -- --short; }
 agents() { npm run test:agents; }
+sessions() { npm run test:sessions; }
 programs() { npm run test:programs; }
 darwin() { npm run test:darwin; }
 

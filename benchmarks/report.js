@@ -14,21 +14,21 @@ function markdownTable(header, rows) {
   return [header, widths.map((width) => '-'.repeat(width)), ...rows].map(line).join('\n');
 }
 
-function cell(result, unit) {
-  if (result === undefined) return 'not run';
+function cell(result, unit, medians) {
+  if (result === undefined) return '';
   if (unit === 'survivors') return result.survivors === 0 ? 'none' : `**${result.survivors}**`;
-  return result.survivors > 0
-    ? `**${result.survivors} survive**`
-    : `${figure(result.p50)} / ${figure(result.p99)}`;
+  if (result.survivors > 0) return `**${result.survivors} survive**`;
+  return medians ? figure(result.p50) : `${figure(result.p50)} / ${figure(result.p99)}`;
 }
 
-function formatTable({ title, key, unit, rows }) {
+function formatTable({ title, key, unit, rows }, { medians = false } = {}) {
   const names = [...new Set(Object.values(rows).flatMap(Object.keys))];
   const body = Object.entries(rows).map(([label, row]) => [
     label,
-    ...names.map((name) => cell(row[name], unit)),
+    ...names.map((name) => cell(row[name], unit, medians)),
   ]);
-  return `### ${title}${unit === 'ms' ? ' (ms, p50 / p99)' : ''}\n\n${markdownTable([key, ...names], body)}`;
+  const legend = unit === 'survivors' ? '' : ` (${unit}${medians ? '' : ', p50 / p99'})`;
+  return `### ${title}${legend}\n\n${markdownTable([key, ...names], body)}`;
 }
 
 function formatTargets(targets) {
@@ -44,7 +44,9 @@ function formatTargets(targets) {
 }
 
 function formatReport({ machine, tables, targets }) {
-  return [machine, '### Targets', formatTargets(targets), ...tables.map(formatTable)].join('\n\n');
+  return [machine, '### Targets', formatTargets(targets), ...tables.map((table) => formatTable(table))].join(
+    '\n\n',
+  );
 }
 
-module.exports = { formatReport, formatTargets };
+module.exports = { figure, formatReport, formatTable, formatTargets, markdownTable };

@@ -1,12 +1,12 @@
-// npm run bench [-- --quick] [--json FILE] [--docs] [SUITE...]
+// npm run bench [-- --quick | --share 0.5] [--json FILE] [--docs] [SUITE...]
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const { parseArgs } = require('node:util');
 const { loadBinaries } = require('../dist/addon/load');
-const { drawChart } = require('./chart');
+const { writeDocs } = require('./docs');
 const { progress } = require('./measure');
-const { formatReport, formatTargets } = require('./report');
+const { formatReport } = require('./report');
 
 const ROOT = path.join(__dirname, '..');
 const SUITES = Object.assign(
@@ -17,7 +17,9 @@ const SUITES = Object.assign(
     'shipping',
     'exec',
     'shell',
+    'durable',
     'pty',
+    'output',
     'register',
     'keeper',
     'limits',
@@ -34,25 +36,16 @@ function describeMachine() {
   return `${cpus.length} × ${cpus[0].model}, Linux ${os.release().split('-')[0]}, Node ${process.versions.node}, \`${keeper}\`.`;
 }
 
-/** The manual gets the targets. The full tables stay here, outside the package. */
-function writeDocs(results) {
-  const page = path.join(ROOT, 'docs', 'benchmarks.md');
-  const between = /(?<=<!-- results -->\n)[^]*(?=<!-- end of results -->)/;
-  const table = `\n${results.machine}\n\n${formatTargets(results.targets)}\n\n`;
-  fs.writeFileSync(
-    page,
-    fs.readFileSync(page, 'utf8').replace(between, () => table),
-  );
-  const kills = results.tables.filter(({ title }) => title.startsWith('kill() to gone'));
-  fs.writeFileSync(path.join(__dirname, 'kill.svg'), drawChart(kills));
-  const heading =
-    '# Results\n\nWritten by `npm run bench -- --docs`. [The method](../docs/benchmarks.md).\n\n![kill()](kill.svg)';
-  fs.writeFileSync(path.join(__dirname, 'RESULTS.md'), `${heading}\n\n${formatReport(results)}\n`);
+/** The results of the suites in `names`, as one. */
+function joined(machine, bySuite, names) {
+  const all = (key) => names.flatMap((name) => bySuite[name]?.[key] ?? []);
+  return { machine, tables: all('tables'), targets: all('targets') };
 }
 
 async function main() {
   const options = {
     quick: { type: 'boolean' },
+    share: { type: 'string' },
     docs: { type: 'boolean' },
     json: { type: 'string', default: path.join(ROOT, '.cache', 'benchmarks.json') },
   };
@@ -60,26 +53,36 @@ async function main() {
   const unknown = positionals.find((name) => !(name in SUITES));
   if (unknown)
     throw new Error(`There is no suite '${unknown}'. There are: ${Object.keys(SUITES).join(', ')}`);
-  if (values.docs && positionals.length > 0) throw new Error('--docs needs every suite');
   if (process.platform !== 'linux') throw new Error('These benchmarks need Linux');
+  const share = Number(values.share ?? (values.quick ? 0.2 : 1));
+  if (!(share > 0)) throw new Error('--share needs a number above 0, such as 0.5');
 
-  const settings = { scale: (rounds) => (values.quick ? Math.ceil(rounds / 5) : rounds) };
-  const results = {
-    machine: describeMachine() + (values.quick ? ' With `--quick`: a fifth of the samples.' : ''),
-    tables: [],
-    targets: [],
-  };
-  for (const name of positionals.length > 0 ? positionals : Object.keys(SUITES)) {
-    const { tables, targets } = await SUITES[name](settings);
-    results.tables.push(...tables);
-    results.targets.push(...targets);
+  const settings = { scale: (rounds) => Math.ceil(rounds * share) };
+  const machine = describeMachine() + (share === 1 ? '' : ` With \`--share ${share}\` of the samples.`);
+  const names = positionals.length > 0 ? positionals : Object.keys(SUITES);
+  // Named suites replace their own part of an earlier run with the same set-up.
+  const earlier =
+    positionals.length > 0 && fs.existsSync(values.json) && JSON.parse(fs.readFileSync(values.json, 'utf8'));
+  const suites = (earlier?.machine === machine && earlier.suites) || {};
+  fs.mkdirSync(path.dirname(values.json), { recursive: true });
+  for (const name of names) {
+    const start = performance.now();
+    delete suites[name];
+    try {
+      suites[name] = { ...(await SUITES[name](settings)), seconds: (performance.now() - start) / 1000 };
+    } catch (error) {
+      console.error(`\nThe suite '${name}' failed:`, error);
+    }
+    fs.writeFileSync(values.json, `${JSON.stringify({ machine, suites }, null, 2)}\n`);
   }
   progress('');
-  console.log(formatReport(results));
-  fs.mkdirSync(path.dirname(values.json), { recursive: true });
-  fs.writeFileSync(values.json, `${JSON.stringify(results, null, 2)}\n`);
+  console.log(formatReport(joined(machine, suites, names)));
   console.log(`\nAs JSON: ${path.relative('.', values.json)}`);
-  if (values.docs) writeDocs(results);
+
+  const missing = (values.docs ? Object.keys(SUITES) : names).filter((name) => !(name in suites));
+  if (missing.length > 0)
+    throw new Error(`There is no result for: ${missing.join(' ')}. Run again with those names`);
+  if (values.docs) writeDocs(joined(machine, suites, Object.keys(SUITES)));
 }
 
 main().catch((error) => {

@@ -71,8 +71,12 @@ jobs:
           sudo apt-get update && sudo apt-get install -y zsh fish
       - run: node scripts/setup.js
       - run: node scripts/isolate.js jest --config ${{ runner.os == 'Windows' && 'scripts/windows/' || '' }}jest.config.js
+      - run: npm run test:durable
+        if: runner.os != 'Windows'
       - run: npm run test:faults
         if: runner.os == 'Linux'
+      - run: npm run test:sessions
+        if: runner.os == 'Linux' && matrix.node == 22
       - run: npm run test:darwin
         if: runner.os == 'Linux' && matrix.node == 22
 

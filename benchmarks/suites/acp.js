@@ -59,7 +59,7 @@ async function acp({ scale }) {
       child_process: () => endAll(file, args, plain),
       bare: () => endAll(bareKeeper(), [file, ...args], plain),
     };
-    const row = (rows[label] = await interleave(`shutdown() of ${label}`, contestants, scale(rounds)));
+    const row = (rows[label] = await interleave(`shutdown() of ${label}`, contestants, scale(rounds), 0));
     const ratio = (name) => row[name].p50 / row.child_process.p50;
     targets.push(atMost(`shutdown() of ${AGENTS} ${label}`, ratio(OURS), 1.5, '×', ratio('bare')));
   }

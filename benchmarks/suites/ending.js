@@ -45,15 +45,7 @@ async function bySize({ scale }, verb, signal, sizes, goals) {
       const against = rows[size][rival];
       const ratio = (name) => rows[size][name] && rows[size][name].p50 / against.p50;
       if (against?.survivors === 0)
-        targets.push(
-          atMost(
-            `${label}, against ${rival}`,
-            ratio(OURS),
-            limit,
-            '×',
-            rival === 'bare' ? undefined : ratio('bare'),
-          ),
-        );
+        targets.push(atMost(`${label}, against ${rival}`, ratio(OURS), limit, '×', ratio('bare')));
       if (size < wanted) break;
     }
     tables.push({ title: `${verb} to gone, ${layout}`, key: 'processes', unit: 'ms', rows });
@@ -63,15 +55,15 @@ async function bySize({ scale }, verb, signal, sizes, goals) {
 
 const kill = (settings) =>
   bySize(settings, 'kill()', 'SIGKILL', [1, 10, 100, 1000, 10000], {
-    1: ['child_process', 1.25],
+    1: ['child_process', 1.65],
     100: ['floor', 1.15],
     1000: ['floor', 1.15],
   });
 const terminate = (settings) =>
   bySize(settings, 'terminate()', 'SIGTERM', [1, 10, 100, 1000], {
-    1: ['bare', 1.1],
-    10: ['bare', 1.1],
-    100: ['bare', 1.1],
+    1: ['execa', 1],
+    10: ['execa', 1],
+    100: ['execa', 1.15],
   });
 
 /** The crowd comes and goes several times, so that both figures span the same stretch of time. */

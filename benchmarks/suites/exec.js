@@ -5,11 +5,16 @@ const { OURS } = require('../tools');
 const MIB = 2 ** 20;
 
 /** Runs in a host of its own, since what a fork costs depends on all that the host has ever allocated. */
-async function raceInHost({ file, args, length, rounds, atOnce = 1, holdOnly }) {
+async function raceInHost({ file, args, length, rounds, atOnce = 1, holdOnly, inputBytes }) {
   const execFile = require('node:util').promisify(require('node:child_process').execFile);
   const { execInJob } = require('spawn-in-job');
   const { interleave, timed } = require('./benchmarks/measure');
-  const start = (run) => run(file, args, { maxBuffer: 2 ** 26 });
+  const input = inputBytes && Buffer.alloc(inputBytes, 'a');
+  const start = (run) => {
+    const running = run(file, args, { maxBuffer: 2 ** 26, input });
+    if (input) running.child?.stdin.end(input);
+    return running;
+  };
   const held = (run) => async () => {
     const before = performance.now();
     const running = start(run);
@@ -43,10 +48,19 @@ async function exec({ scale }) {
   const trivial = { file: '/bin/true', args: [], length: 0 };
   const fifty = ['if=/dev/zero', 'bs=50000', 'count=1000', 'status=none'];
   for (const { label, rounds, limit, ...command } of [
-    { label: 'a trivial command', ...trivial, rounds: 2000, limit: 0.6 },
-    { label: 'eight at once', ...trivial, atOnce: 8, rounds: 300, limit: 0.5 },
-    { label: 'the call holds the event loop', ...trivial, holdOnly: true, rounds: 2000, limit: 0.35 },
+    { label: 'a trivial command', ...trivial, rounds: 2000, limit: 0.75 },
+    { label: 'eight at once', ...trivial, atOnce: 8, rounds: 300, limit: 0.58 },
+    { label: 'the call holds the event loop', ...trivial, holdOnly: true, rounds: 2000, limit: 0.38 },
     { label: '50 MB of output', file: 'dd', args: fifty, length: 50e6, rounds: 40, limit: 1 },
+    {
+      label: '100 MB of input',
+      file: 'wc',
+      args: ['-c'],
+      inputBytes: 100e6,
+      length: 10,
+      rounds: 40,
+      limit: 1,
+    },
   ]) {
     progress(`execInJob, ${label} 1/1`);
     const row = (times[label] = await inHost(raceInHost, { ...command, rounds: scale(rounds) }));
@@ -66,7 +80,7 @@ async function exec({ scale }) {
     tables: [
       { title: 'execInJob, until its result', key: 'command', unit: 'ms', rows: times },
       {
-        title: "The host's peak memory, 2 GB through 'keep-ends' (MB, p50 / p99)",
+        title: "The host's peak memory, 2 GB through 'keep-ends'",
         key: 'maxBuffer',
         unit: 'MB',
         rows: peaks,

@@ -1,4 +1,6 @@
 const { spawnSync } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
 const { ROOT, inHost } = require('../../test/support/host');
 const { atMost, interleave, timed } = require('../measure');
 const { OURS } = require('../tools');
@@ -31,8 +33,20 @@ async function callsInHost(rounds) {
   };
 }
 
+/** The arguments of a Jest run with two workers, whose four test files each start three children. */
+function jestRun() {
+  const rootDir = path.join(ROOT, '.cache', 'jest-run');
+  const source = `const { execSync } = require('node:child_process');
+    test.each(['a', 'b', 'c'])('%s', (word) => expect(String(execSync('printf ' + word))).toBe(word));`;
+  fs.mkdirSync(rootDir, { recursive: true });
+  for (const name of 'abcd') fs.writeFileSync(path.join(rootDir, `${name}.test.js`), source);
+  // With a cache Jest would learn that the tests are quick, and start no worker.
+  const config = JSON.stringify({ rootDir, transform: {}, cache: false, maxWorkers: 2 });
+  return [require.resolve('jest/bin/jest'), '--config', config];
+}
+
 async function register({ scale }) {
-  const starts = (label, ours, plain, bare) =>
+  const starts = (label, ours, plain, bare, rounds = 60) =>
     interleave(
       label,
       {
@@ -40,9 +54,10 @@ async function register({ scale }) {
         child_process: () => timeNode(...plain),
         ...(bare && { bare: () => timeNode(...bare) }),
       },
-      scale(60),
+      scale(rounds),
     );
   const once = ['-e', "child_process.execFileSync('/bin/true')"];
+  const jest = jestRun();
   const rows = {
     'node -e 0, with --require': await starts(
       '--require',
@@ -63,13 +78,18 @@ async function register({ scale }) {
       ['--import', 'node:path', '-e', '0'],
     ),
     'a program that spawns once': await starts('one spawn', ['--require', FLAG, ...once], once),
+    'Jest, with two workers': await starts('Jest', ['--require', FLAG, ...jest], jest, undefined, 10),
     ...(await inHost(callsInHost, scale(500))),
   };
-  const idle = rows['node -e 0, with --require'];
-  const ratio = (name) => idle[name].p50 / idle.child_process.p50;
+  const ratio = (label, name = OURS) => rows[label][name].p50 / rows[label].child_process.p50;
+  const idle = 'node -e 0, with --require';
   return {
     tables: [{ title: 'The flag, and the drop-in functions', key: 'what', unit: 'ms', rows }],
-    targets: [atMost('node -e 0 under --require', ratio(OURS), 1.1, '×', ratio('bare'))],
+    targets: [
+      atMost('node -e 0 under --require', ratio(idle), 1.1, '×', ratio(idle, 'bare')),
+      atMost("the drop-in's execFile", ratio('execFile of /bin/true'), 1.5, '×'),
+      atMost('Jest under the flag', ratio('Jest, with two workers'), 1.2, '×'),
+    ],
   };
 }
 

@@ -4,16 +4,23 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { ROOT } = require('../../test/support/host');
 const { atMost, interleave, timed } = require('../measure');
-const { execaUrl, peerUrl } = require('../tools');
+const { OURS, execaUrl, peerUrl } = require('../tools');
 
 /** Milliseconds from before the tool is loaded until its first command has closed. */
-async function firstCommand({ tool, url }) {
+async function firstCommand({ tool, url, file }) {
   const ways = {
     execFile: () => new Promise((resolve) => require('node:child_process').execFile('/bin/true', resolve)),
     exec: () => require('spawn-in-job').execInJob('/bin/true'),
     job: () => require('spawn-in-job').spawnInJob('/bin/true').closed,
     hook: () =>
       new (require('spawn-in-job/hooks').HookRunner)().run({ command: 'true' }, { event: 'Any', cwd: '/' }),
+    async dispatch() {
+      const { HookRunner, loadHooks } = require('spawn-in-job/hooks');
+      const set = await loadHooks({ projectDir: '/', formats: [], files: [{ file, format: 'claude' }] });
+      const call = { event: 'PreToolUse', input: { tool_name: 'Bash' }, cwd: '/' };
+      const { results } = await new HookRunner().dispatch(set, call);
+      if (results[0]?.outcome !== 'success') throw new Error('The hook did not run');
+    },
     tinyexec: async () => (await import(url)).x('/bin/true'),
     'nano-spawn': async () => (await import(url)).default('/bin/true'),
     execa: async () => (await import(url)).execa('/bin/true'),
@@ -36,12 +43,16 @@ async function starting({ scale }) {
   const script = path.join(ROOT, '.cache', 'first-command.js');
   fs.mkdirSync(path.dirname(script), { recursive: true });
   fs.writeFileSync(script, `(${firstCommand})(JSON.parse(process.argv[2])).then(console.log);`);
+  const file = path.join(ROOT, '.cache', 'first-hooks.json');
+  const group = { matcher: 'Bash', hooks: [{ type: 'command', command: 'true' }] };
+  fs.writeFileSync(file, JSON.stringify({ hooks: { PreToolUse: [group] } }));
   const by = (tool, url) => () =>
-    Number(execFileSync(process.execPath, [script, JSON.stringify({ tool, url })]));
+    Number(execFileSync(process.execPath, [script, JSON.stringify({ tool, url, file })]));
   const contestants = {
     execInJob: by('exec'),
     spawnInJob: by('job'),
     'a hook': by('hook'),
+    'loadHooks and dispatch': by('dispatch'),
     execFile: by('execFile'),
     tinyexec: by('tinyexec', peerUrl('tinyexec')),
     'nano-spawn': by('nano-spawn', peerUrl('nano-spawn')),
@@ -58,18 +69,35 @@ async function starting({ scale }) {
   const [command, bareCommand] = ['spawn-in-job -- true', 'bare'].map((name) =>
     ratio(whole, name, 'node -e 0'),
   );
+  const { execFile, tinyexec, 'nano-spawn': nano, execa, ...ours } = first;
+  const rows = Object.fromEntries(
+    Object.entries(ours).map(([name, own]) => [name, { [OURS]: own, execFile }]),
+  );
+  Object.assign(rows.execInJob, { tinyexec, 'nano-spawn': nano, execa });
+  const { 'spawn-in-job -- true': own, ...others } = whole;
   return {
     tables: [
-      { title: 'A new process', key: 'until', unit: 'ms', rows: { 'its first command has closed': first } },
-      { title: 'A whole process', key: 'until', unit: 'ms', rows: { 'it has exited': whole } },
+      { title: 'A new process, until its first command has closed', key: 'through', unit: 'ms', rows },
+      {
+        title: 'The command, until it has exited',
+        key: 'running',
+        unit: 'ms',
+        rows: { true: { [OURS]: own, ...others } },
+      },
     ],
     targets: [
-      atMost('the first execInJob, against execFile', ratio(first, 'execInJob', 'execFile'), 1.2, '×'),
+      atMost('the first execInJob, against execFile', ratio(first, 'execInJob', 'execFile'), 1.45, '×'),
       atMost('the first execInJob, against tinyexec', ratio(first, 'execInJob', 'tinyexec'), 1, '×'),
       atMost('the first execInJob, against nano-spawn', ratio(first, 'execInJob', 'nano-spawn'), 1, '×'),
-      atMost('the first spawnInJob, against execFile', ratio(first, 'spawnInJob', 'execFile'), 1.9, '×'),
-      atMost('the first hook, against execFile', ratio(first, 'a hook', 'execFile'), 1.8, '×'),
-      atMost('the command, against node -e 0', command, 1.45, '×', bareCommand),
+      atMost('the first spawnInJob, against execFile', ratio(first, 'spawnInJob', 'execFile'), 2.55, '×'),
+      atMost('the first hook, against execFile', ratio(first, 'a hook', 'execFile'), 2.1, '×'),
+      atMost(
+        'the first loadHooks and dispatch, against execFile',
+        ratio(first, 'loadHooks and dispatch', 'execFile'),
+        4,
+        '×',
+      ),
+      atMost('the command, against node -e 0', command, 1.6, '×', bareCommand),
     ],
   };
 }

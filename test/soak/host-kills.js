@@ -1,11 +1,22 @@
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
+const { openJobs } = require('spawn-in-job/durable');
 const { shapesProgram } = require('../support/shapes');
 const { dice } = require('./draw');
 const { underWarden } = require('./warden');
 
 const LANES = 3;
+
+/** No process is left, so each job has ended, or is lost because its host died before its keeper started it. */
+async function faultInDurableJobs(dir) {
+  const entries = await openJobs(dir).list();
+  fs.rmSync(dir, { recursive: true });
+  const isRight = ({ state, report }) =>
+    state === 'ended' ? report.cleanup === 'proven' : report?.reason === 'spawn-error';
+  const wrong = entries.find((entry) => !isRight(entry));
+  return wrong && `a durable job is listed as ${JSON.stringify(wrong)}`;
+}
 
 async function killOneHost(seed, number) {
   const { below, oneIn, pick } = dice(seed, 'kill', number);
@@ -13,13 +24,15 @@ async function killOneHost(seed, number) {
   const order = { key, program: shapesProgram(), isHost: true, inWorker: oneIn(5), hooks: oneIn(2) };
   const how = { kill: pick(['process', 'group']), delayUs: below(pick([3000, 30_000, 100_000])) };
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'soak-host-'));
+  if (oneIn(3)) order.durableDir = `${folder}-durable`;
   const { output, fault } = await underWarden([require.resolve('./victim'), JSON.stringify(order)], {
     ...how,
     env: { ...process.env, TMPDIR: folder },
   });
   const files = fs.readdirSync(folder);
   fs.rmSync(folder, { recursive: true });
-  const found = fault ?? (files.length > 0 ? `files stayed: ${files.join(', ')}` : undefined);
+  const misread = order.durableDir && (await faultInDurableJobs(order.durableDir));
+  const found = fault ?? misread ?? (files.length > 0 ? `files stayed: ${files.join(', ')}` : undefined);
   if (found) console.log(`FAULT in host ${number}: ${found}\n  ${JSON.stringify({ ...how, ...order })}`);
   return { output, failed: Boolean(found) };
 }

@@ -4,12 +4,13 @@ const { once } = require('node:events');
 const fs = require('node:fs');
 const { setImmediate: breathe, setTimeout: delay } = require('node:timers/promises');
 const { Worker } = require('node:worker_threads');
+const { execInJob } = require('spawn-in-job');
 const { waitUntil } = require('../support/processes');
 const { openWitness } = require('../support/shapes');
 const { FAULTS, NEXT, PEAK, USED, churn, runNext } = require('./churn');
 const { dice } = require('./draw');
 const { PROGRAM } = require('./job');
-const { USES } = require('./use');
+const { USES, runUse } = require('./use');
 
 const WORKERS = 2;
 /** Until then the compiler and the allocator are still settling. */
@@ -92,7 +93,18 @@ async function measureAtRest() {
   };
 }
 
+/** Modules load at their first use in a thread. Chance could put that off until any round, where it looks like a leak. */
+async function loadAll() {
+  for (const use of USES) {
+    const faults = await runUse(use, dice(seed, 'first', use.name), witnesses[0]);
+    if (faults.length > 0) fault(`${use.name}: ${faults.join('; ')}`);
+  }
+  // No use is sure to need xterm.js.
+  await execInJob('echo', ['warm'], { pty: true, clean: true });
+}
+
 async function main() {
+  await loadAll();
   let warm;
   let inWorkers = 0;
   for (let index = 1; index <= rounds && counters[FAULTS] === 0; index++) {

@@ -3,13 +3,31 @@ const { availableParallelism } = require('node:os');
 const { parseArgs } = require('node:util');
 const { Worker } = require('node:worker_threads');
 const { killHosts } = require('./host-kills');
+const { restartAgents } = require('./restarts');
 const { underWarden } = require('./warden');
 
-const USAGE = 'usage: node test/soak/run.js [--short | --sanitized] [--seed N] [--only jobs|hosts]';
+const USAGE = 'usage: node test/soak/run.js [--short | --sanitized] [--seed N] [--only jobs|hosts|restarts]';
 const SIZES = {
-  full: { jobs: 100_000, rounds: 10, crowd: 1000, useEvery: 20, workerKills: 200, hostKills: 1000 },
-  short: { jobs: 2000, rounds: 4, crowd: 100, useEvery: 8, workerKills: 12, hostKills: 30 },
-  sanitized: { jobs: 600, rounds: 3, crowd: 20, useEvery: 4, workerKills: 6, hostKills: 12, sanitized: true },
+  full: {
+    jobs: 100_000,
+    rounds: 10,
+    crowd: 1000,
+    useEvery: 20,
+    workerKills: 200,
+    hostKills: 1000,
+    restarts: 30,
+  },
+  short: { jobs: 2000, rounds: 4, crowd: 100, useEvery: 8, workerKills: 12, hostKills: 30, restarts: 3 },
+  sanitized: {
+    jobs: 600,
+    rounds: 3,
+    crowd: 20,
+    useEvery: 4,
+    workerKills: 6,
+    hostKills: 12,
+    restarts: 0,
+    sanitized: true,
+  },
 };
 
 async function runJobs(settings) {
@@ -21,7 +39,7 @@ async function runJobs(settings) {
   return !fault;
 }
 
-const PARTS = { jobs: runJobs, hosts: killHosts };
+const PARTS = { jobs: runJobs, hosts: killHosts, restarts: restartAgents };
 
 function readArguments() {
   const [flag, text] = [{ type: 'boolean' }, { type: 'string' }];

@@ -8,6 +8,7 @@ const USES = Object.values({
   ...require('./uses/drop-in'),
   ...require('./uses/agents'),
   ...require('./uses/shell'),
+  ...require('./uses/durable'),
 });
 
 /** Resolves with the faults. `witness` must be this use's alone. */

@@ -54,6 +54,21 @@ function startHook(runner) {
   });
 }
 
+/** Its lease ends it soon after the host. Some names are taken, by a job that runs or by one that has ended. */
+async function startDurable() {
+  const jobs = require('spawn-in-job/durable').openJobs(order.durableDir);
+  const options = { leaseMs: roll.below(20), graceMs: 5, env: {}, pty: roll.oneIn(4) };
+  mark('(');
+  const starting = jobs.start(`job ${roll.below(10)}`, order.program, drawTree(roll, {}).args, options);
+  mark(')');
+  try {
+    const job = await starting;
+    if (roll.oneIn(2)) job.detach();
+  } catch (error) {
+    if (error.code !== 'ERR_JOB_EXISTS') throw error;
+  }
+}
+
 async function main() {
   const runner = order.hooks && new (require('spawn-in-job/hooks').HookRunner)({ graceMs: 5 });
   // Node leaks the files that an import() has open when its worker is terminated.
@@ -64,6 +79,7 @@ async function main() {
     if (count === cueAt && order.isHost) fs.writeSync(WARDEN_CUE, '!');
     else if (count === cueAt) parentPort.postMessage('cue');
     if (runner && roll.oneIn(2)) startHook(runner);
+    else if (order.durableDir && roll.oneIn(2)) void startDurable();
     else if (roll.oneIn(5)) startByFront();
     else startJob();
     await breathe();
