@@ -29,6 +29,8 @@ struct ProcessInfo {
 
   // A zombie leader's other threads can still run.
   bool runs() const { return (state != 'Z' && state != 'X') || threads > 1; }
+  // It has a processor, or waits for one or for a disk.
+  bool isBusy() const { return state == 'R' || state == 'D'; }
 };
 
 }  // namespace job

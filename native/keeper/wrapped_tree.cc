@@ -33,12 +33,16 @@ bool WrappedTree::haveOthersGone() {
   return ofRunning(lastListed_, &ProcessInfo::pid).empty();
 }
 
-// A wrapper may be about to tell how its child has ended, and usually ends by itself then.
+// A wrapper may be about to tell how its child has ended, and usually ends by itself then. The child's end
+// wakes it, so it stays busy until it has told, however long it is kept from a processor.
 bool WrappedTree::isWrappersTurn() {
   constexpr int64_t kPatience = 250 * kMicrosPerMs;
   if (!haveOthersGone()) return false;
   turnAt_ = std::min(turnAt_, now() + kPatience);
-  return rootExited_ || now() >= turnAt_;
+  if (rootExited_) return true;
+  if (now() < turnAt_) return false;
+  const std::vector<ProcessInfo> left = whole_.members();
+  return std::none_of(left.begin(), left.end(), [](const ProcessInfo& member) { return member.isBusy(); });
 }
 
 Tree::News WrappedTree::collect() {

@@ -126,7 +126,7 @@ Activity ActivityMeter::update(const std::vector<ProcessInfo>& members) {
     const int64_t cpuMicros = member.cpuMicros + member.reapedCpuMicros;
     const int64_t usedMicros = cpuMicros - std::exchange(seen.cpuMicros, cpuMicros);
     // One that waits for a processor, a disk or a slow reader uses no time, and is not done.
-    seen.runnableLooks = member.state == 'R' || member.state == 'D' ? seen.runnableLooks + 1 : 0;
+    seen.runnableLooks = member.isBusy() ? seen.runnableLooks + 1 : 0;
     seen.waitsToWrite = seen.runnableLooks == 0 && os::isWaitingToWrite(member.pid);
     seen.waitsForReader = seen.waitsToWrite && isStdio(os::streamOf(member.pid, STDOUT_FILENO));
     seen.outlivedRoot |= first;

@@ -85,12 +85,18 @@ eachMechanism(
         },
       );
 
-      test('has time to tell how the others ended', async () => {
-        const line = `mkfifo p; sh -c 'echo ready; exec sleep 50'; for ((i = 0; i < 3000; i++)); do :; done`;
+      test('is not asked while it is busy, so that it can tell how the others ended', async () => {
+        const line = `mkfifo p; sh -c 'echo ready; exec sleep 50'; for ((i = 0; i < 300000; i++)); do :; done`;
         const seen = await wrapped(`${line}; echo inner; read -t 50 <>p`);
         expect(await seen.run.job.terminate()).toMatchObject({ escalated: false, signalCode: 'SIGTERM' });
         await seen.done;
         expect(words(seen)).toEqual(['inner']);
+      });
+
+      test('is killed after the grace if it is never idle', async () => {
+        const line = `sh -c 'echo ready; exec sleep 50'; while ((SECONDS < 50)); do :; done`;
+        const seen = await wrapped(line, { graceMs: 400 });
+        expect(await seen.run.job.terminate()).toMatchObject({ escalated: true, cleanup: promises.gone });
       });
 
       test('gets no signal that is meant for the job', async () => {

@@ -24,12 +24,14 @@ const LONGEST_POLL_MS = 50;
 const LONGEST_TABLE_PAUSE_MS = 1000;
 /** After KILL, how long to wait for a tree that cannot be seen and is in doubt anyway. */
 const BLIND_WAIT_MS = 250;
-/** How long a wrapper has to tell how the others have ended. It usually ends by itself then. */
+/** How long an idle wrapper has to end by itself. A busy one may have yet to tell how the others have ended. */
 const WRAPPER_WAIT_MS = 250;
 /** CONT would undo these, or add nothing. */
 const WITHOUT_CONT = new Set(['SIGKILL', 'SIGCONT', 'SIGSTOP', 'SIGTSTP', 'SIGTTIN', 'SIGTTOU']);
 
 const keyOf = ({ pid, startTime }: Row): string => `${pid} ${startTime}`;
+/** One that waits for a processor or a disk is not done. */
+const isBusy = ({ state }: Row): boolean => state === 'R' || state === 'D';
 
 /** A tree held together by process groups and snapshots of the process table. */
 export class GroupTracker implements Tracker {
@@ -150,8 +152,8 @@ export class GroupTracker implements Tracker {
     }
     const before = this.#trace;
     this.#trace = live.reduce((sum, { pid, cpuMs }) => sum + pid + cpuMs, 0);
-    // One that waits for a processor or a disk is not done. `ps` counts time in seconds, so it cannot show idleness.
-    const busy = this.#trace !== before || live.some(({ state }) => state === 'R' || state === 'D');
+    // `ps` counts time in seconds, so it cannot show idleness.
+    const busy = this.#trace !== before || live.some(isBusy);
     return [busy ? 'busy' : 'unseen', 'unseen'];
   }
 
@@ -187,9 +189,13 @@ export class GroupTracker implements Tracker {
 
   #askWrappersIfLast(): void {
     const signals = this.#forWrappers;
-    if (!signals || (this.#look() && this.#wrapped().length > 0)) return;
+    if (!signals) return;
+    const justRead = this.#look();
+    if (justRead && this.#wrapped().length > 0) return;
     this.#othersGoneAt ??= now();
-    if (!hasExited(this.#child) && now() - this.#othersGoneAt < WRAPPER_WAIT_MS) return;
+    const mayTell =
+      now() - this.#othersGoneAt < WRAPPER_WAIT_MS || (justRead && this.#lineage.live.some(isBusy));
+    if (mayTell && !hasExited(this.#child)) return;
     this.#forWrappers = undefined;
     this.#asked = 'all';
     this.#send(signals);
