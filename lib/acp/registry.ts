@@ -3,6 +3,7 @@ import { codedError, errorMessage, invalid } from '../support/errors';
 import { attach } from '../job/attach';
 import { killAllSync } from '../job/job';
 import { runOf } from '../job/run';
+import { endsLeftovers } from '../backends/backend';
 import { loadAhead } from '../backends/select';
 import { toPlan } from '../job/options';
 import type { Job, JobOptions } from '../job/types';
@@ -150,8 +151,8 @@ export class ProcessRegistry {
     const run = runOf(job);
     if (!run) return;
     const { graceMs } = this.#rules;
-    const { leftovers, helperMs } = run.plan;
-    const kills = leftovers === 'stop' || leftovers === 'kill';
+    const { helperMs } = run.plan;
+    const kills = endsLeftovers(run.plan);
     run.order({
       type: 'amend',
       graceMs,

@@ -178,6 +178,11 @@ export function noBinaries(degradedBecause: string): Obstacle {
   return { degradedCode: 'NO_BINARIES', degradedBecause };
 }
 
+/** Whether the root's exit is the end of its background work. */
+export function endsLeftovers({ leftovers }: Pick<Plan, 'leftovers'>): boolean {
+  return leftovers === 'stop' || leftovers === 'kill';
+}
+
 /** Background work that held a helper's input open is listed before the rest. */
 export function withLeftovers(earlier: Member[], later: Member[]): Member[] {
   const listed = new Set(earlier.map(({ pid }) => pid));

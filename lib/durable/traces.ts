@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import type { PosixDurableAddon } from '../addon/durable-addon';
+import { isDead } from '../addon/liveness';
 import type { PosixAddon, ProcessInfo } from '../addon/posix-addon';
 import { readFileSync, readlinkSync } from '../node-internals/fs';
 import { unlessThrown } from '../support/errors';
@@ -97,6 +98,6 @@ export class Traces {
         if (each.sid > 1) sessions.add(each.sid);
       }
     }
-    return [...found.values()].filter(({ state, threads }) => !'ZX'.includes(state) || threads > 1);
+    return [...found.values()].filter((each) => !isDead(each));
   }
 }

@@ -37,14 +37,18 @@ export function describeReply(reply: Reply): string {
   const names = background.slice(0, MOST_NAMED).map(({ name, pid }) => `${escapeLine(name)} (pid ${pid})`);
   if (background.length > MOST_NAMED) names.push(`${background.length - MOST_NAMED} more`);
   const facts = [
-    state === 'running' ? 'is still running' : state === 'input' ? 'is waiting for input' : endOf(reply),
+    state === 'running'
+      ? 'is still running'
+      : state === 'input'
+        ? 'is waiting for input'
+        : describeExit(reply),
     ...(names.length > 0 ? [`in the background: ${names.join(', ')}`] : []),
     ...(ports.length > 0 ? [`listening on port ${ports.join(', ')}`] : []),
   ];
   return onNewLine(reply.output, `[Task ${id} ${facts.join('; ')}]`);
 }
 
-function endOf({ exitCode, signalCode }: Reply): string {
+export function describeExit({ exitCode, signalCode }: Pick<Reply, 'exitCode' | 'signalCode'>): string {
   if (signalCode) return `was ended by ${signalCode}`;
   return exitCode === null ? 'has no exit code' : `exited with ${exitCode}`;
 }

@@ -9,7 +9,7 @@ import { merged } from '../support/read-options';
 import { WINDOWS } from '../support/runtime';
 import { record, text, texts } from '../support/validate';
 import { terminalName } from './activity';
-import { toBytes, toText } from './bytes';
+import { isText, toText } from './bytes';
 import { FileChannel, SocketChannel } from './channel';
 import type { LineCollection } from './collection';
 import type { DescriptorDialect, Dialect, FileDialect, Invocation, Shape } from './dialects/dialect';
@@ -123,12 +123,12 @@ export class Launcher {
       const shape = this.#shapeOf(order, wrapped !== undefined, typeof channel.slot === 'number');
       const command = dialect.command(shape);
       const { cwd: first, env } = this.#settings;
-      const isText = toBytes(toText(turn.cwd)) === turn.cwd;
+      const cwdIsText = isText(turn.cwd);
       const slots = [command.readsStdin ? channel.slot : undefined, channel.slot] as const;
       const side = shape.leaderMs === undefined ? undefined : channel.ownEnd;
       const collection = wrapped
         ? this.#collect(order, commandOf(wrapped), wrapped.cwd ?? first, wrapped.env ?? env, slots, side)
-        : this.#collect(order, command, isText ? toText(turn.cwd) : '/', env, slots, side);
+        : this.#collect(order, command, cwdIsText ? toText(turn.cwd) : '/', env, slots, side);
       const { run } = collection;
       channel.connect(run);
 
@@ -140,7 +140,7 @@ export class Launcher {
       const script = dialect.script(
         { ...turn, changes, line: order.line },
         shape,
-        wrapped !== undefined || !isText,
+        wrapped !== undefined || !cwdIsText,
       );
       const onSent = order.keeping?.noteSent;
       const leader = shape.leaderMs === undefined ? undefined : new Leader(run, channel, script, onSent);

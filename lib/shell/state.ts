@@ -2,7 +2,7 @@ import { dirname, isAbsolute, resolve } from 'node:path';
 import { UNATTENDED_NAMES } from '../exec/unattended';
 import { childEnvironment } from '../framing/layered-environment';
 import { WINDOWS } from '../support/runtime';
-import { toBytes, toText, type Bytes } from './bytes';
+import { isText, toBytes, toText, type Bytes } from './bytes';
 import type { Changes, Dialect, LineRequest, Snapshot } from './dialects/dialect';
 import { environmentOf } from './dialects/environment';
 import { isFolder, type Settings } from './options';
@@ -270,5 +270,5 @@ export function lostFolder(path: string): string {
 
 /** Bytes only where they are no text, since not every runtime takes them for a path. */
 function pathOf(bytes: Bytes): string | Buffer {
-  return toBytes(toText(bytes)) === bytes ? toText(bytes) : Buffer.from(bytes, 'latin1');
+  return isText(bytes) ? toText(bytes) : Buffer.from(bytes, 'latin1');
 }

@@ -5,6 +5,7 @@ import { escapeLine } from '../output/escapes';
 import { codedError, errorMessage } from '../support/errors';
 import { now, settlesWithin } from '../support/timer';
 import { portsOf } from './activity';
+import { describeExit } from './describe';
 import { Echo } from './echo';
 import { LiveOutput, type Events } from './events';
 import type { Line, LineExit } from './line';
@@ -158,7 +159,11 @@ export class Task {
     return this.line?.members() ?? [];
   }
 
-  status(ports = this.line ? portsOf([() => this.members()])[0]! : []): TaskStatus {
+  ports(): number[] {
+    return this.line ? portsOf([() => this.members()])[0]! : [];
+  }
+
+  status(ports = this.ports()): TaskStatus {
     const { id, text, startedAt, log } = this.#setup;
     const { exit } = this;
     return {
@@ -219,8 +224,7 @@ export class Task {
         1,
       );
     if (crashed && this.#crashes++ < MOST_CRASH_REMARKS) {
-      const how = signalCode ? `was ended by ${signalCode}` : `exited with ${exitCode}`;
-      this.transcript.remark([`${escapeLine(name)} (pid ${pid}) ${how}`]);
+      this.transcript.remark([`${escapeLine(name)} (pid ${pid}) ${describeExit(entry)}`]);
     }
     if (!this.exit) return;
     // What it said last comes before the news of its end.

@@ -4,7 +4,7 @@ import { Search } from '../output/search';
 import { boundedWait } from '../support/bounded-wait';
 import { Poll, type Pace } from '../support/poll';
 import { now, Timer, type Cancel } from '../support/timer';
-import { askpassHelpers, IdleMeter, portsOf } from './activity';
+import { askpassHelpers, IdleMeter } from './activity';
 import type { WaitPlan } from './options';
 import type { News, Task } from './task';
 
@@ -72,8 +72,7 @@ export async function waitFor(
     if (task.line) onStart();
     if (matches?.(undefined)) onMatch();
     if (until !== undefined && !isText) {
-      const listens = (): boolean =>
-        portsIn(task).some((port) => until.port === 'any' || port === until.port);
+      const listens = (): boolean => task.ports().some((port) => until.port === 'any' || port === until.port);
       if (listens()) onMatch();
       else poll(PACE, () => (!matched && listens() && onMatch(), false));
     }
@@ -84,10 +83,6 @@ export async function waitFor(
 function later(ms: number, then: () => void): Cancel {
   const timer = new Timer(ms, then);
   return () => timer.cancel();
-}
-
-function portsIn(task: Task): number[] {
-  return portsOf([() => task.members()])[0]!;
 }
 
 /** Returns a test to call first without a chunk, for the unread output, and then with each new one. */
@@ -156,7 +151,7 @@ function lastLineOf(text: string): string {
 function startUpTest(task: Task): () => boolean {
   const meter = new IdleMeter();
   const deadline = now() + START_UP_MS;
-  return () => meter.poll(task.members()) >= IDLE_POLLS || now() > deadline || portsIn(task).length > 0;
+  return () => meter.poll(task.members()) >= IDLE_POLLS || now() > deadline || task.ports().length > 0;
 }
 
 /** A helper that is still there at a second look is not answering by itself. Each is told of once. */

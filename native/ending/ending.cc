@@ -41,9 +41,7 @@ struct Turn : Step {
     return plan.leftovers == Leftovers::kWait || plan.leftovers == Leftovers::kKeep;
   }
 
-  bool endsLeftovers() const {
-    return state.leaving || plan.leftovers == Leftovers::kStop || plan.leftovers == Leftovers::kKill;
-  }
+  bool endsLeftovers() const { return state.leaving || plan.endsLeftovers(); }
 
   // Whatever ends the job now cuts nothing that was wanted, so the root's exit stays the cause.
   bool isDone() const {

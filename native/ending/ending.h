@@ -51,6 +51,9 @@ struct Plan {
   bool canAsk = true;
   // The owner ends with the host, so a grace after the host's end holds the host up.
   bool holdsHost = false;
+
+  // The root's exit is the end of its background work.
+  bool endsLeftovers() const { return leftovers == Leftovers::kStop || leftovers == Leftovers::kKill; }
 };
 
 // Phases only advance.

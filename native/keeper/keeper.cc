@@ -108,8 +108,7 @@ void Keeper::heedKernel() {
 
 void Keeper::look() {
   looked_ = tree_.members();
-  const ending::Leftovers leftovers = plan_.ending.leftovers;
-  const bool keepsWork = leftovers != ending::Leftovers::kStop && leftovers != ending::Leftovers::kKill;
+  const bool keepsWork = !plan_.ending.endsLeftovers();
   const auto [activity, helpers] = root_.activity.read(looked_, root_.session, keepsWork);
   Event looked{Event::Type::kLooked};
   looked.activity = activity;

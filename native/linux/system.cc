@@ -13,14 +13,9 @@
 
 #include "../posix/os.h"
 #include "../posix/senders.h"
+#include "call_numbers.h"
 
 namespace job::os {
-namespace {
-// Older C libraries lack these. Calls added since Linux 5.1 have one number on x64 and arm64 alike.
-constexpr long kPidfdSendSignal = 424;
-constexpr long kPidfdOpen = 434;
-constexpr long kCloseRange = 436;
-}  // namespace
 
 const int kWaitAll = __WALL;
 

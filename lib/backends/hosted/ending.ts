@@ -2,7 +2,7 @@
 // twin, and explains the phases, fields and effects. test/ending runs the same cases against both. This one samples
 // nothing: a host that is blocked could keep no limit.
 import type { Activity, Helpers, Reason } from '../../support/facts';
-import type { Order, Overrun, Plan } from '../backend';
+import { endsLeftovers, type Order, type Overrun, type Plan } from '../backend';
 
 export interface Policy extends Omit<Plan, 'stopSignal'> {
   /** False where there is nothing gentler than a kill. */
@@ -153,7 +153,7 @@ class Turn {
   }
 
   get #endsLeftovers(): boolean {
-    return this.state.leaving || this.plan.leftovers === 'stop' || this.plan.leftovers === 'kill';
+    return this.state.leaving || endsLeftovers(this.plan);
   }
 
   /** Whatever ends the job now cuts nothing that was wanted, so the root's exit stays the cause. */

@@ -3,6 +3,7 @@ import { hasExited, killByPid, setChildReferenced, whenExited } from './child';
 import { usageOf, type Member, type Usage } from '../../support/facts';
 import { Timer, nextTurn, now } from '../../support/timer';
 import {
+  endsLeftovers,
   GIVEN_UP,
   withLeftovers,
   type Notify,
@@ -147,8 +148,7 @@ export class HostedTree implements Tree, Departing {
   /** Nobody else would finish an ending that has begun, even that of a job that may outlive the host. */
   #followHost(): void {
     const { phase } = this.#state;
-    const doomed =
-      phase === 'lingering' && (this.#plan.leftovers === 'stop' || this.#plan.leftovers === 'kill');
+    const doomed = phase === 'lingering' && endsLeftovers(this.#plan);
     const begun = doomed || phase === 'stopping' || phase === 'killing';
     if (this.#placement !== 'apart' && (begun || this.#plan.onHostExit !== 'continue')) endWithHost(this);
     else forget(this);
@@ -190,7 +190,7 @@ export class HostedTree implements Tree, Departing {
       }
       case 'look': {
         this.#followHost();
-        const keepsWork = this.#plan.leftovers !== 'stop' && this.#plan.leftovers !== 'kill';
+        const keepsWork = !endsLeftovers(this.#plan);
         const [activity, helpers, writers = []] = this.#tracker.activity?.(keepsWork) ?? ['unseen', 'unseen'];
         this.#writers = writers;
         return this.#feed({ type: 'looked', activity, helpers, readers: writers.length > 0 });

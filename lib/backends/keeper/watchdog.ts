@@ -1,5 +1,5 @@
 import { Timer } from '../../support/timer';
-import type { KnownState, Order, Plan } from '../backend';
+import { endsLeftovers, type KnownState, type Order, type Plan } from '../backend';
 import type { KeeperMessage } from './protocol';
 
 /** How far this runs behind each of the keeper's own clocks. */
@@ -29,7 +29,7 @@ export class Watchdog {
 
   /** Whether the root has left others behind, which the keeper will end. */
   get lingers(): boolean {
-    return this.#state.exit !== undefined && this.#endsLeftovers;
+    return this.#state.exit !== undefined && endsLeftovers(this.#plan);
   }
 
   ordered(order: Order): void {
@@ -46,7 +46,7 @@ export class Watchdog {
 
   heard({ type }: KeeperMessage): void {
     // A keeper that answers and has begun no stop is waiting for helpers, or for a reader.
-    if (type === 'root-exit' ? this.#endsLeftovers : type === 'pong' && this.lingers)
+    if (type === 'root-exit' ? endsLeftovers(this.#plan) : type === 'pong' && this.lingers)
       this.#expectStop(this.#plan.lingerMs);
     // The timeout of a job that keeps its background work lapses here.
     else if (type === 'drained' && this.#plan.leftovers === 'keep') this.#expectTimeout(0);
@@ -61,10 +61,6 @@ export class Watchdog {
 
   cancel(): void {
     this.#timer?.cancel();
-  }
-
-  get #endsLeftovers(): boolean {
-    return this.#plan.leftovers === 'stop' || this.#plan.leftovers === 'kill';
   }
 
   #expectTimeout(ms: number): void {
